@@ -1,0 +1,1 @@
+"""mhqg: a Jupyter research kit for multi-hop question generation."""
