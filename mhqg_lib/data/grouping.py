@@ -1,0 +1,71 @@
+"""Which examples belong together, and seeded draws that never part them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+from mhqg_lib.examples import Example
+
+
+def digest(value: Any) -> str:
+    """A short hash of a JSON value, equal on every machine and Python version."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def hop_ids(example: Example) -> list[str]:
+    return [step.id for step in example.decomposition if step.id is not None]
+
+
+def content_key(example: Example) -> str:
+    """Equal for two copies of a question and its answer, whatever their ids, case and punctuation."""
+    texts = [example.question or "", example.answer]
+    if len(example.passages) == 1:  # "When was it built?" is another question on another passage.
+        texts.append(example.passages[0].text)
+    return digest([re.sub(r"\W", "", text.casefold()) for text in texts])
+
+
+def clusters(examples: Sequence[Example]) -> list[int]:
+    """One number per example, from 0: equal for examples that a chain of shared hops connects."""
+    return _components([hop_ids(example) for example in examples])
+
+
+def shuffled(examples: Iterable[Example], seed: int) -> list[Example]:
+    """An order that depends on the seed and the ids alone, so that any copy of a data set gives the same."""
+    return sorted(examples, key=lambda example: digest([seed, example.id]))
+
+
+def hold_out(examples: Sequence[Example], size: int, seed: int) -> tuple[list[Example], list[Example]]:
+    """(the rest, at most `size` others). The two share no hop, no question and no set of gold passages."""
+    links = [
+        [*hop_ids(e), ("content", content_key(e)), frozenset(p.text for p in e.passages if not p.distractor)]
+        for e in examples
+    ]
+    groups: dict[int, list[Example]] = {}
+    for example, label in zip(examples, _components(links), strict=True):
+        groups.setdefault(label, []).append(example)
+    held: list[Example] = []
+    for group in sorted(groups.values(), key=lambda group: digest([seed, "group", min(e.id for e in group)])):
+        if len(held) + len(group) <= size:
+            held += group
+    held_ids = {example.id for example in held}
+    return [example for example in examples if example.id not in held_ids], shuffled(held, seed)
+
+
+def _components(links: Sequence[Iterable[Hashable]]) -> list[int]:
+    """Union-find over items, which are joined where they have a link in common."""
+    parent = list(range(len(links)))
+
+    def root(item: int) -> int:
+        while parent[item] != item:
+            parent[item] = parent[parent[item]]
+            item = parent[item]
+        return item
+
+    first: dict[Hashable, int] = {}
+    for item, keys in enumerate(links):
+        for key in keys:
+            parent[root(item)] = root(first.setdefault(key, item))
+    labels: dict[int, int] = {}
+    return [labels.setdefault(root(item), len(labels)) for item in range(len(links))]
