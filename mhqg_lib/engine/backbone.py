@@ -1,0 +1,145 @@
+"""One encoder-decoder forward pass for T5 and BART, with two seams: `encode` and `read_source`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, linear
+
+from mhqg_lib.engine.batching import Item, pad
+from mhqg_lib.engine.families import FAMILIES
+from mhqg_lib.engine.layers import Attention
+
+
+@dataclass
+class Memory:
+    """What the decoder reads, held once per example. In a subclass, too, examples are on the first axis."""
+
+    padding: Tensor
+    """[examples, 1, 1, source]: 0 on tokens, minus infinity on padding."""
+    keys: list[Tensor]
+    """For each decoder layer, [examples, heads, source, head width]."""
+    values: list[Tensor]
+
+    def select(self, examples: Tensor) -> Self:
+        def take(value: Any) -> Any:
+            return [take(part) for part in value] if isinstance(value, list) else value[examples]
+
+        return replace(self, **{field.name: take(getattr(self, field.name)) for field in fields(self)})
+
+
+class Cache:
+    """The decoder's own keys and values so far, for each row: a question under way."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self.length = capacity, 0
+        self.buffers: dict[tuple[int, str], Tensor] = {}
+
+    def extend(self, layer: int, kind: str, new: Tensor) -> Tensor:
+        """Store this step's [rows, heads, 1, head width], and return all steps so far."""
+        rows, heads, _, width = new.shape
+        if self.length == 0:  # time comes first, so that steps never reached touch no memory
+            self.buffers[layer, kind] = new.new_empty(self.capacity, rows, heads, width)
+        buffer = self.buffers[layer, kind][: self.length + 1, :rows]
+        buffer[-1] = new[:, :, 0]
+        return buffer.permute(1, 2, 0, 3)
+
+    def select(self, rows: Tensor) -> None:
+        for buffer in self.buffers.values():
+            buffer[: self.length, : len(rows)] = buffer[: self.length].index_select(1, rows)
+
+
+def blocking(visible: Tensor) -> Tensor:
+    """An attention bias: 0 where `visible`, else minus infinity."""
+    return torch.where(visible, 0.0, -torch.inf)
+
+
+class Backbone(nn.Module):
+    """Runs the weights of a `transformers` T5 or BART. A paper's model overrides the two seams."""
+
+    def __init__(self, pretrained: Any) -> None:
+        super().__init__()
+        self.pretrained, self.config = pretrained, pretrained.config
+        stack = FAMILIES[self.config.model_type]
+        self.encoder: Any = stack(pretrained.get_encoder(), self.config)
+        self.decoder: Any = stack(pretrained.get_decoder(), self.config)
+        self.eval()
+
+    @property
+    def device(self) -> torch.device:
+        return self.pretrained.device
+
+    def encode(self, items: Sequence[Item]) -> Memory:
+        """Seam 1: everything the decoder will read about each example, computed once."""
+        tokens, real = pad([item.source for item in items], self.config.pad_token_id, self.device)
+        return self.remember(self.run_encoder(tokens, real), real)
+
+    def read_source(self, index: int, states: Tensor, memory: Memory) -> Tensor:
+        """Seam 2: decoder layer `index` reads the source.
+
+        `states` is [examples, queries, width]. The queries are target positions in training, and beams
+        or samples in decoding, which is why all beams share one copy of the source's keys and values.
+        """
+        attention = self.decoder.layers[index].cross_attention
+        return attention(states, memory.keys[index], memory.values[index], memory.padding)
+
+    def run_encoder(self, tokens: Tensor, real: Tensor) -> Tensor:
+        states = self.encoder.embed(tokens, 0)
+        bias = blocking(real)[:, None, None]
+        if (positions := self.encoder.position_bias(tokens.shape[1], 0)) is not None:
+            bias = bias + positions
+        for layer in self.encoder.layers:
+            states = layer.around_self(states, partial(_attend_to_self, layer.self_attention, bias, None, 0))
+            states = layer.around_feed_forward(states, layer.feed_forward)
+        return self.encoder.finish(states)
+
+    def remember(self, states: Tensor, real: Tensor) -> Memory:
+        """Project encoder states [examples, source, width] to every decoder layer's keys and values."""
+        pairs = [layer.cross_attention.keys_and_values(states) for layer in self.decoder.layers]
+        keys, values = ([pair[side].contiguous() for pair in pairs] for side in (0, 1))
+        return Memory(blocking(real)[:, None, None], keys, values)
+
+    def run_decoder(self, tokens: Tensor, memory: Memory, cache: Cache | None = None) -> Tensor:
+        """States [rows, length, width]. Each example owns equally many adjacent rows of `tokens`."""
+        start, length = (cache.length if cache else 0), tokens.shape[1]
+        states = self.decoder.embed(tokens, start)
+        bias = self.decoder.position_bias(length, start)
+        if length > 1:
+            causal = blocking(torch.ones(length, length, dtype=torch.bool, device=self.device).tril())
+            bias = causal if bias is None else bias + causal
+        by_example = (len(memory.padding), -1, states.shape[-1])
+        for index, layer in enumerate(self.decoder.layers):
+            states = layer.around_self(states, partial(_attend_to_self, layer.self_attention, bias, cache, index))
+            read = partial(self.read_source, index, memory=memory)
+            states = layer.around_cross(states.view(by_example), read).view(states.shape)
+            states = layer.around_feed_forward(states, layer.feed_forward)
+        if cache:
+            cache.length += 1
+        return self.decoder.finish(states)
+
+    def logits(self, states: Tensor) -> Tensor:
+        bias = getattr(self.pretrained, "final_logits_bias", None)
+        return linear(states, self.pretrained.lm_head.weight, None if bias is None else bias[0]).float()
+
+    def target_logits(self, items: Sequence[Item]) -> tuple[Tensor, Tensor]:
+        """Teacher forcing: logits [target tokens, vocabulary] and the gold ids, with no padding in either."""
+        targets, real = pad([item.target for item in items], self.config.pad_token_id, self.device)
+        inputs = targets.roll(1, dims=1)
+        inputs[:, 0] = self.config.decoder_start_token_id
+        return self.logits(self.run_decoder(inputs, self.encode(items))[real]), targets[real]
+
+    def nll(self, items: Sequence[Item]) -> Tensor:
+        """The negative log-likelihood of each target token, item after item."""
+        return cross_entropy(*self.target_logits(items), reduction="none")
+
+
+def _attend_to_self(
+    attention: Attention, bias: Tensor | None, cache: Cache | None, index: int, states: Tensor
+) -> Tensor:
+    keys, values = attention.keys_and_values(states)
+    if cache:
+        keys, values = cache.extend(index, "keys", keys), cache.extend(index, "values", values)
+    return attention(states, keys, values, bias)

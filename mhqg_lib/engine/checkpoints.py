@@ -1,0 +1,81 @@
+"""The two checkpoints of a training run: `last`, to resume from, and `best`, to keep."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from mhqg_lib.errors import KitError
+from mhqg_lib.files import FORMAT, atomic
+
+
+@dataclass
+class History:
+    """How training went. With the weights and the optimiser's moments, it is all that a resume needs."""
+
+    step: int = 0
+    best_step: int | None = None
+    seconds: float = 0.0
+    train: list[dict[str, float]] = field(default_factory=list)
+    """For each step: `step`, `epoch`, `loss` and each of its terms."""
+    validation: list[dict[str, float]] = field(default_factory=list)
+    """Likewise for each validation."""
+
+
+def write_tensors(path: Path, tensors: dict[str, Tensor], **notes: str) -> None:
+    with atomic(path) as scratch:
+        try:
+            save_file(tensors, scratch, {"mhqg_format": str(FORMAT), **notes})
+        except SafetensorError as error:
+            raise KitError(f"Could not write {path}: {error}") from error
+
+
+def read_weights(path: Path, parameters: dict[str, nn.Parameter]) -> None:
+    """Copy `parameters` from the file, one at a time, so that no second model is ever in memory."""
+    try:
+        with safe_open(path, "pt") as file, torch.no_grad():
+            for name, parameter in parameters.items():
+                parameter.copy_(file.get_tensor(name))
+    except SafetensorError as error:
+        raise KitError(f"{path} is damaged ({error}). Delete its folder to train that model again.") from error
+
+
+class Checkpoints:
+    def __init__(self, folder: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+        self.last, self.best = folder / "last.safetensors", folder / "best.safetensors"
+        self.parameters = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        self.optimizer = optimizer
+
+    def save(self, history: History) -> None:
+        for leftover in self.last.parent.glob(".*tmp*"):  # of a save that a kill interrupted
+            leftover.unlink()
+        moments = {
+            f"{name}/{kind}": value
+            for name, parameter in self.parameters.items()
+            for kind, value in self.optimizer.state.get(parameter, {}).items()
+        }
+        write_tensors(self.last, self.parameters | moments, history=json.dumps(asdict(history)))
+        self.save_if_best(history)
+
+    def save_if_best(self, history: History) -> None:
+        if history.best_step == history.step:
+            write_tensors(self.best, dict(self.parameters))
+
+    def resume(self) -> History:
+        if not self.last.exists():
+            return History()
+        read_weights(self.last, self.parameters)
+        with safe_open(self.last, "pt") as file:
+            for key in file.keys():  # noqa: SIM118 (the file is not iterable)
+                name, _, kind = key.partition("/")
+                if kind:
+                    parameter = self.parameters[name]
+                    self.optimizer.state[parameter][kind] = file.get_tensor(key).to(parameter.device, copy=True)
+            return History(**json.loads(file.metadata()["history"]))
+
+    def restore_best(self) -> None:
+        read_weights(self.best, self.parameters)

@@ -1,0 +1,91 @@
+"""Loading and saving weights and tokenizers, all through `transformers`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from mhqg_lib.engine.hub import TINY, locate_backbone
+from mhqg_lib.engine.tokenizer import Tokenizer
+from mhqg_lib.errors import KitError
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without progress bars, and without the warning that flan-t5's output layer is untied, as it should be."""
+    log = transformers.logging
+    level, bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    log.set_verbosity_error()
+    log.disable_progress_bar()
+    try:
+        yield
+    finally:
+        log.set_verbosity(level)
+        if bars:
+            log.enable_progress_bar()
+
+
+def _revision(name: str) -> dict[str, str]:
+    """Pin a Hub model to the commit that the stage keys name."""
+    return {} if Path(name).is_dir() else {"revision": locate_backbone(name).revision}
+
+
+def load_tokenizer(name: str) -> Tokenizer:
+    if name in TINY:
+        return Tokenizer(_byte_tokenizer())
+    with _quietly():
+        return Tokenizer(transformers.AutoTokenizer.from_pretrained(name, **_revision(name)))
+
+
+def load_model(name: str) -> Any:
+    """A `transformers` T5 or BART in fp32, from the Hub or a folder."""
+    if name in TINY:
+        return _tiny_model(TINY[name])
+    try:
+        with _quietly():
+            model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+                name, dtype=torch.float32, output_loading_info=True, **_revision(name)
+            )
+    except (OSError, SafetensorError) as error:
+        raise KitError(f"Could not load the weights of '{name}': {error}") from error
+    if report["missing_keys"]:
+        raise KitError(f"The weights of '{name}' lack {', '.join(sorted(report['missing_keys'])[:3])}.")
+    return model
+
+
+def save_pretrained(folder: Path, model: Any, tokenizer: Tokenizer) -> None:
+    with _quietly():
+        model.save_pretrained(folder)
+        tokenizer.pretrained.save_pretrained(folder)
+
+
+def _tiny_model(family: str) -> Any:
+    shared = {"vocab_size": 259, "d_model": 32, "pad_token_id": 0, "eos_token_id": 1}
+    if family == "t5":
+        sizes = {"d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
+        config = transformers.T5Config(**shared, **sizes, decoder_start_token_id=0)
+    else:
+        parts = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
+        sizes = {f"{side}_{part}": size for side in ("encoder", "decoder") for part, size in parts.items()}
+        config = transformers.BartConfig(
+            **shared, **sizes, bos_token_id=2, decoder_start_token_id=1, forced_eos_token_id=None, init_std=0.2
+        )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        return transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
+
+
+def _byte_tokenizer() -> Any:
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+
+    tokens = ["<pad>", "</s>", "<s>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    core = Tokenizer(models.BPE({token: index for index, token in enumerate(tokens)}, []))
+    core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    core.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 1)])
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=core, pad_token="<pad>", eos_token="</s>", bos_token="<s>"
+    )

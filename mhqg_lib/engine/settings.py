@@ -1,0 +1,73 @@
+"""Typed parameters of training and decoding. Importing them does not import torch."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from mhqg_lib.settings import Settings
+
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+class Training(Settings):
+    epochs: int = Field(3, ge=0)
+    """The most passes over the training set; 0 leaves the pretrained weights as they are."""
+    batch_size: int = Field(8, ge=1)
+    """Examples in one optimiser step, over all processes."""
+    tokens_per_pass: int | None = Field(None, ge=1)
+    """Source tokens in one forward pass; a larger batch accumulates. Default: 2,048 on CPU, else 8,192."""
+    learning_rate: float = Field(3e-4, gt=0)
+    """AdamW's peak rate. It rises linearly during warm-up, then falls linearly to zero."""
+    warmup: float = Field(0.06, ge=0, le=1)
+    """The share of all steps spent warming up."""
+    weight_decay: float = Field(0.01, ge=0)
+    """Applied to matrices, not to biases and norms."""
+    clip_norm: float = Field(1.0, gt=0)
+    """The longest gradient allowed."""
+    dropout: float | None = Field(None, ge=0, lt=1)
+    """Replaces every dropout rate of the backbone. Default: the backbone's own."""
+    validations_per_epoch: int = Field(1, ge=1)
+    """How often the validation loss is measured. The weights with the lowest one are kept."""
+    patience: int = Field(2, ge=1)
+    """Stop after this many validations in a row without a new lowest loss."""
+    checkpoint_minutes: float = Field(3, ge=0)
+    """The most work that a kill can lose."""
+    precision: Precision = "auto"
+    """`auto` is bf16 where the hardware has it natively, else fp32."""
+
+
+class Decoding(Settings):
+    strategy: Literal["greedy", "beam", "sample"] = "greedy"
+    """Take the likeliest token, search with `beams`, or draw `samples` questions."""
+    max_tokens: int = Field(64, ge=1, le=1024)
+    """The longest question, in tokens."""
+    beams: int = Field(8, ge=1, le=256)
+    """The width of beam search."""
+    length_penalty: float = 1.0
+    """A finished beam scores its log-probability over its length to this power."""
+    samples: int = Field(1, ge=1, le=256)
+    """Questions drawn for each example. The first is the prediction."""
+    temperature: float = Field(1.0, gt=0)
+    """Divides the logits before sampling."""
+    top_p: float = Field(1.0, gt=0, le=1)
+    """Sample from the likeliest tokens that together hold this much probability."""
+    epsilon: float = Field(0.0, ge=0, lt=1)
+    """Never sample a token less likely than this."""
+    tokens_per_pass: int | None = Field(None, ge=1)
+    """Tokens decoded together, sources and questions. Default: 16,384 on CPU, else 65,536."""
+    precision: Precision = "auto"
+    """`auto` is bf16 where the hardware has it natively, else fp32."""
+
+    @property
+    def width(self) -> int:
+        """Questions under way for each example."""
+        return {"greedy": 1, "beam": self.beams, "sample": self.samples}[self.strategy]
+
+    @model_validator(mode="after")
+    def _refuse_idle_options(self) -> Self:
+        owners = {"beam": ("beams", "length_penalty"), "sample": ("samples", "temperature", "top_p", "epsilon")}
+        for strategy, names in owners.items():
+            for name in names:
+                if strategy != self.strategy and getattr(self, name) != Decoding.model_fields[name].default:
+                    raise ValueError(f"'{name}' has no effect unless strategy is '{strategy}'")
+        return self

@@ -1,0 +1,18 @@
+"""The control for every other method: the backbone, fine-tuned to write a question from passages and answer."""
+
+from mhqg_lib.examples import Example, mentions
+from mhqg_lib.methods.base import Method
+from mhqg_lib.settings import Settings
+
+
+class Plain(Method):
+    class Options(Settings):
+        titles: bool = True
+        """Show each passage's title."""
+
+    def prompt(self, example: Example) -> str:
+        # A question starts from the other passages and ends at the answer, so show them in that order.
+        passages = sorted(example.passages, key=lambda passage: mentions(passage.text, example.answer))
+        texts = [f"{p.title}: {p.text}" if p.title and self.options.titles else p.text for p in passages]
+        numbered = " ".join(f"[{number}] {text}" for number, text in enumerate(texts, 1))
+        return f"Write a question. Answer: {example.answer}. Passages: {numbered}"
