@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -21,9 +22,14 @@ def hop_ids(example: Example) -> list[str]:
 def content_key(example: Example) -> str:
     """Equal for two copies of a question and its answer, whatever their ids, case and punctuation."""
     texts = [example.question or "", example.answer]
-    if len(example.passages) == 1:  # "When was it built?" is another question on another passage.
-        texts.append(example.passages[0].text)
-    return digest([re.sub(r"\W", "", text.casefold()) for text in texts])
+    if len(grounds := _grounds(example)) == 1:  # "When was it built?" is another question on another passage.
+        texts += grounds
+    return digest([re.sub(r"\W", "", unicodedata.normalize("NFKC", text).casefold()) for text in texts])
+
+
+def _grounds(example: Example) -> list[str]:
+    """What each gold passage contributes. No setting changes it, so that all settings get one split."""
+    return sorted(" ".join(p.evidence) or p.text for p in example.passages if not p.distractor)
 
 
 def clusters(examples: Sequence[Example]) -> list[int]:
@@ -37,10 +43,9 @@ def shuffled(examples: Iterable[Example], seed: int) -> list[Example]:
 
 
 def hold_out(examples: Sequence[Example], size: int, seed: int) -> tuple[list[Example], list[Example]]:
-    """(the rest, at most `size` others). The two share no hop, no question and no set of gold passages."""
-    links = [
-        [*hop_ids(e), ("content", content_key(e)), frozenset(p.text for p in e.passages if not p.distractor)]
-        for e in examples
+    """(the rest, at most `size` others). The two share no hop, question or whole set of evidence."""
+    links: list[list[Hashable]] = [
+        [*hop_ids(e), ("content", content_key(e)), ("grounds", *_grounds(e))] for e in examples
     ]
     groups: dict[int, list[Example]] = {}
     for example, label in zip(examples, _components(links), strict=True):

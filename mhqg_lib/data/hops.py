@@ -4,6 +4,9 @@ import re
 
 from mhqg_lib.examples import END, HOP_GRAPHS, Example, HopType, mentions
 
+TWO_WIKI_TYPES = ("compositional", "inference", "bridge_comparison")
+TYPES = ("bridge", "comparison", *TWO_WIKI_TYPES)
+
 
 def infer_hop_type(example: Example) -> HopType | None:
     """From the decomposition if there is one, else from the type label. None where no graph fits."""
@@ -19,7 +22,7 @@ def infer_hop_type(example: Example) -> HopType | None:
 
 
 def _from_steps(questions: list[str]) -> HopType | None:
-    """`#j` in step k is an edge from j to k. With j >= k it is no reference, but a name such as "#9 Dream"."""
+    """`#j` in step k is an edge from j to k. With j >= k it is part of a name, as in "#9 Dream"."""
     edges = {
         (int(j), k)
         for k, question in enumerate(questions, 1)

@@ -1,12 +1,13 @@
 """Published data sets on the Hugging Face Hub."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from mhqg_lib.data.records import Record
 from mhqg_lib.errors import KitError
+
+TIMEOUT_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,16 @@ class HubSplit:
 
 def current_revision(repo: str) -> str:
     """The repository's newest commit or, offline, the last one seen."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import dataset_info, errors, resolve_revision
 
     with _reaching(repo):
-        # Every repository has this file, and the cache keeps it in a folder named after the commit.
-        return Path(hf_hub_download(repo, ".gitattributes", repo_type="dataset")).parent.name
+        try:
+            dataset_info(repo, timeout=TIMEOUT_SECONDS)  # `resolve_revision` would wait without end.
+        except Exception:
+            with suppress(errors.RevisionResolutionError):
+                return resolve_revision(repo, repo_type="dataset", local_files_only=True).resolved
+            raise
+        return resolve_revision(repo, repo_type="dataset").resolved
 
 
 @contextmanager

@@ -3,14 +3,16 @@
 import ast
 import json
 import re
+import unicodedata
 from collections import Counter
 from contextlib import suppress
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from mhqg_lib.data.hops import TYPES
 from mhqg_lib.data.records import Record
-from mhqg_lib.examples import Example, Passage
+from mhqg_lib.examples import HOP_GRAPHS, Example, Passage
 
 MAX_PASSAGES = 200
 _FIELDS = [name for name in Example.model_fields if name != "extra"]
@@ -58,6 +60,7 @@ def to_example(record: Record, counts: Counter[str]) -> Example:
     fields = {name: value for name in _FIELDS if not _blank(value := rest.pop(name, None))}
     counts["true/false answers read as yes/no"] += isinstance(fields.get("answer"), bool)
     fields |= {name: _text(fields[name]) for name in _TEXT_FIELDS if name in fields}
+    fields |= {name: _label(fields[name]) for name in ("type", "hop_type") if name in fields}
     if "answer" not in fields or not passages:
         missing = "answer" if passages else "passages"
         raise ValueError(f"no '{missing}' (its fields are {', '.join(record):.200})")
@@ -119,6 +122,12 @@ def _check_marks(example: Example) -> None:
 
 def _blank(value: Any) -> bool:
     return value is None or value != value or (isinstance(value, str) and not value.strip())  # NaN != NaN
+
+
+def _label(value: Any) -> Any:
+    """A label that the kit acts on, however it was typed. Any other is kept as it is."""
+    plain = unicodedata.normalize("NFKC", str(value)).casefold().rstrip(".")
+    return plain if plain in (*TYPES, *HOP_GRAPHS) else value
 
 
 def _listed(value: Any) -> list[Any]:

@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel, field_validator, model_validator
 
+from mhqg_lib.data.hops import TWO_WIKI_TYPES
 from mhqg_lib.data.records import Record
 
 _ENTITY = re.compile(r"&#?\w+;")
-_TWO_WIKI_TYPES = ("compositional", "inference", "bridge_comparison")
 
 
 class _Published(BaseModel, extra="allow"):
@@ -58,7 +58,7 @@ class _Hotpot(_Published):
 
 class _MusiqueParagraph(BaseModel):
     idx: int
-    title: str = ""
+    title: str | None = None
     paragraph_text: str
     is_supporting: bool = True
 
@@ -147,7 +147,7 @@ def recognise(record: Record) -> tuple[str, _Published] | None:
         case {"passages": _}:
             return None
         case {"context": [[_, [*_]], *_] | {"sentences": _}} | {"context": _, "supporting_facts": _}:
-            two_wiki = "evidences" in record or record.get("type") in _TWO_WIKI_TYPES
+            two_wiki = "evidences" in record or record.get("type") in TWO_WIKI_TYPES
             return "2WikiMultiHopQA" if two_wiki else "HotpotQA", _Hotpot.model_validate(record)
         case {"paragraphs": [{"paragraph_text": _}, *_]} | {"paragraphs": _, "question_decomposition": _}:
             return "MuSiQue", _Musique.model_validate(record)
@@ -158,6 +158,6 @@ def recognise(record: Record) -> tuple[str, _Published] | None:
     return None
 
 
-def _tidy(text: str) -> str:
+def _tidy(text: str | None) -> str:
     # Only entities with their semicolon: `html.unescape` alone would also turn "Law&notes" into "Law¬es".
-    return " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text).split())
+    return " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text or "").split())

@@ -31,7 +31,7 @@ class Reading:
         passages = [passage for example in examples for passage in example.passages]
         words = sum(len(passage.text.split()) for passage in passages)
         optional = ("question", "decomposition", "intent", "entity")
-        tallies = {
+        tallies: dict[str, Counter[str]] = {
             "Fields": Counter(name for e in examples for name in optional if getattr(e, name)),
             "Types": Counter(e.type for e in examples if e.type),
             "Hop types": Counter(e.hop_type for e in examples if e.hop_type),

@@ -82,7 +82,7 @@ def _json_values(path: Path) -> Iterator[tuple[str, Any]]:
         opening = file.read(4096).lstrip()
         file.seek(0)
         is_array = opening.startswith("[")
-        spans_lines = re.match(r"\{ *\n|\{.*[\[{,] *\n\s", opening)
+        spans_lines = re.match(r"\{(.*[\[{,])? *\n", opening)
         if is_array or spans_lines:
             as_bytes = SimpleNamespace(read=lambda size: file.read(size).encode())
             values = ijson.items(as_bytes, "item" if is_array else "", multiple_values=True, use_float=True)

@@ -122,5 +122,5 @@ def _refuse_unusable(parts: Parts) -> None:
     if empty := [split for split in SPLITS if not parts[split]]:
         raise KitError(
             f"No example is left for {' or '.join(empty)}: there are too few, or too many share a hop or "
-            "their passages and must stay together. Add examples, or give each split its own file."
+            "their evidence and must stay together. Add examples, or give each split its own file."
         )

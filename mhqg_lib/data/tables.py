@@ -1,6 +1,7 @@
 """Rows of CSV files and workbooks, under a header that is found by the names in it."""
 
 import csv
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -17,6 +18,7 @@ Known = Callable[[str], str | None]
 Records = Iterator[tuple[str, dict[str, Any]]]
 HEADER_ROWS = 50
 MAX_CELL_CHARACTERS = 10_000_000
+_FORMULA_ERRORS = frozenset(["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"])
 
 
 def csv_rows(path: Path, known: Known) -> Records:
@@ -72,8 +74,8 @@ def workbook_rows(path: Path, known: Known) -> Records:
             if rivals:
                 raise KitError(f"sheets '{title}' and '{rivals[0]}' both hold records. Keep one to a file.")
             yield from _records(islice(_sheet_rows(book[title]), start, None), start, known)
-    except (BadZipFile, KeyError, SyntaxError, ValueError) as error:
-        raise KitError(f"not an xlsx workbook, or cut off or password-protected ({error}).") from error
+    except (BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, ValueError) as error:
+        raise KitError(f"not an xlsx workbook, or damaged or password-protected ({error}).") from error
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
@@ -111,6 +113,9 @@ def _records(rows: Iterator[Row], start: int, known: Known) -> Records:
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise KitError(f"row {start + 1}: two columns are named '{repeated[0]}'. Rename one.")
     for number, row in enumerate(map(_stripped, rows), start + 2):
+        for name, cell in zip(names, row, strict=False):
+            if cell in _FORMULA_ERRORS and known(name):
+                raise KitError(f"row {number}: '{name}' holds the spreadsheet error {cell}.")
         if row != header and any(cell != "" for cell in row):
             cells = enumerate(zip_longest(names, row, fillvalue=""), 1)
             yield f"row {number}", {name or f"column_{n}": v for n, (name, v) in cells if name or v != ""}
