@@ -1,5 +1,6 @@
 """Atomic writes, JSON on disk, and content hashes."""
 
+import ast
 import hashlib
 import json
 import os
@@ -53,6 +54,14 @@ def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
+def read_lines(path: Path) -> list[Any]:
+    """What `write_lines` stored."""
+    try:
+        return [json.loads(line) for line in path.read_bytes().splitlines()]
+    except ValueError as error:
+        raise KitError(f"{path} is damaged: {error}") from error
+
+
 def digest(*parts: Any) -> str:
     """A short hash of JSON values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
@@ -61,3 +70,13 @@ def digest(*parts: Any) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def source_digest(paths: Iterable[Path]) -> str:
+    """A hash of Python files that ignores comments, docstrings and layout."""
+
+    class WithoutDocstrings(ast.NodeTransformer):
+        def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+            return None if isinstance(node.value, ast.Constant) else node
+
+    return digest([ast.unparse(WithoutDocstrings().visit(ast.parse(path.read_bytes()))) for path in paths])

@@ -1,10 +1,10 @@
 """The base of every typed group of parameters."""
 
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from mhqg_lib.errors import suggest
+from mhqg_lib.errors import KitError, suggest
 
 
 class Settings(BaseModel):
@@ -22,3 +22,21 @@ class Settings(BaseModel):
             if isinstance(value, bool) and cls.model_fields[name].annotation is not bool:
                 raise ValueError(f"'{name}' is not a yes/no parameter, but got {value}")
         return given
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def checked(kind: type[S], given: dict[str, Any], where: str) -> S:
+    """`given` as typed settings, or a KitError with a line for each fault."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        lines = []
+        for fault in error.errors():
+            explained = fault["type"] in ("value_error", "missing")
+            cause = fault["msg"].removeprefix("Value error, ") + (
+                "" if explained else f", not {fault['input']!r}"
+            )
+            lines.append(": ".join(filter(None, [where, ".".join(map(str, fault["loc"])), cause])))
+        raise KitError("\n".join(lines)) from None

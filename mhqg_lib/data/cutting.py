@@ -52,7 +52,9 @@ def cut_to_fit(example: Example, size: Callable[[Example], int], limit: int) -> 
     def keeping(count: int) -> Example:
         kept = groupby(sorted((p, w) for _, p, w in order[:count]), key=lambda pair: pair[0])
         texts = {p: "".join(passages[p][w][1] for _, w in pairs).strip() for p, pairs in kept}
-        cut = tuple(old.model_copy(update={"text": texts.get(p, "")}) for p, old in enumerate(example.passages))
+        cut = tuple(
+            old.model_copy(update={"text": texts.get(p, "")}) for p, old in enumerate(example.passages)
+        )
         return example.model_copy(update={"passages": cut})
 
     low, high = sum(rank == (0, 0) for rank, _, _ in order), len(order) + 1

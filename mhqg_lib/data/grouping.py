@@ -1,18 +1,11 @@
 """Which examples belong together, and seeded draws that never part them."""
 
-import hashlib
-import json
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
 
 from mhqg_lib.examples import Example
-
-
-def digest(value: Any) -> str:
-    """A short hash of a JSON value, equal on every machine and Python version."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+from mhqg_lib.files import digest
 
 
 def hop_ids(example: Example) -> list[str]:

@@ -9,11 +9,11 @@ from typing import Literal, get_args
 from pydantic import ValidationError
 
 from mhqg_lib.data import own, published
-from mhqg_lib.data.grouping import digest
 from mhqg_lib.data.hops import infer_hop_type
 from mhqg_lib.data.records import Record, read_records
 from mhqg_lib.errors import KitError, suggest
 from mhqg_lib.examples import Example
+from mhqg_lib.files import digest
 
 Setting = Literal["supporting_sentences", "gold_paragraphs", "distractor"]
 _SHOWN = 5

@@ -1,6 +1,5 @@
 """Where a data set's records are: in a folder, on the Hub or in the package."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from mhqg_lib.data import hub
 from mhqg_lib.data.settings import DatasetSettings
 from mhqg_lib.errors import KitError
+from mhqg_lib.files import file_digest
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,6 @@ def _identity(part: Part) -> str:
     if isinstance(part, hub.HubSplit):
         return f"{part.repo}@{part.revision}"
     try:
-        with part.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(part)
     except OSError as error:
         raise KitError(f"{part}: cannot be read: {error.strerror}.") from error

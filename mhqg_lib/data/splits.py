@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mhqg_lib.data import recipes
-from mhqg_lib.data.grouping import content_key, digest, hop_ids
+from mhqg_lib.data.grouping import content_key, hop_ids
 from mhqg_lib.data.reading import Setting, apply_setting, convert, listing, read_examples
 from mhqg_lib.data.recipes import Parts
 from mhqg_lib.data.records import read_records
@@ -14,6 +14,7 @@ from mhqg_lib.data.settings import SPLITS, DatasetSettings
 from mhqg_lib.data.sources import Part, find, locate
 from mhqg_lib.errors import KitError
 from mhqg_lib.examples import Example
+from mhqg_lib.files import digest
 
 
 @dataclass(frozen=True)

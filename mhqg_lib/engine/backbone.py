@@ -112,7 +112,9 @@ class Backbone(nn.Module):
             bias = causal if bias is None else bias + causal
         by_example = (len(memory.padding), -1, states.shape[-1])
         for index, layer in enumerate(self.decoder.layers):
-            states = layer.around_self(states, partial(_attend_to_self, layer.self_attention, bias, cache, index))
+            states = layer.around_self(
+                states, partial(_attend_to_self, layer.self_attention, bias, cache, index)
+            )
             read = partial(self.read_source, index, memory=memory)
             states = layer.around_cross(states.view(by_example), read).view(states.shape)
             states = layer.around_feed_forward(states, layer.feed_forward)

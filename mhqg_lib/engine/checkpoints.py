@@ -41,7 +41,9 @@ def read_weights(path: Path, parameters: dict[str, nn.Parameter]) -> None:
             for name, parameter in parameters.items():
                 parameter.copy_(file.get_tensor(name))
     except SafetensorError as error:
-        raise KitError(f"{path} is damaged ({error}). Delete its folder to train that model again.") from error
+        raise KitError(
+            f"{path} is damaged ({error}). Delete its folder to train that model again."
+        ) from error
 
 
 class Checkpoints:
@@ -74,7 +76,9 @@ class Checkpoints:
                 name, _, kind = key.partition("/")
                 if kind:
                     parameter = self.parameters[name]
-                    self.optimizer.state[parameter][kind] = file.get_tensor(key).to(parameter.device, copy=True)
+                    self.optimizer.state[parameter][kind] = file.get_tensor(key).to(
+                        parameter.device, copy=True
+                    )
             return History(**json.loads(file.metadata()["history"]))
 
     def restore_best(self) -> None:

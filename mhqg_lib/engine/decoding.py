@@ -55,9 +55,9 @@ def decode(model: Backbone, items: Sequence[Item], settings: Decoding, seed: int
     """`settings.width` outputs for each item of one batch (beams best first), each with its end token."""
     with torch.no_grad():
         frontier = _Frontier(model, items, settings)
-        if settings.strategy == "beam":
+        if settings.beams > 1:
             return _beam_search(frontier, settings)
-        draws = _draws(items, settings, seed).to(model.device) if settings.strategy == "sample" else None
+        draws = _draws(items, settings, seed).to(model.device) if settings.samples else None
         return _token_by_token(frontier, settings, draws)
 
 

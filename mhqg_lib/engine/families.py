@@ -59,7 +59,9 @@ class BartStack(Stack):
     def embed(self, tokens: Tensor, start: int) -> Tensor:
         table = self.stack.embed_positions
         positions = torch.arange(start, start + tokens.shape[1], device=tokens.device) + table.offset
-        return self.dropout(self.stack.layernorm_embedding(self.stack.embed_tokens(tokens) + table.weight[positions]))
+        return self.dropout(
+            self.stack.layernorm_embedding(self.stack.embed_tokens(tokens) + table.weight[positions])
+        )
 
 
 FAMILIES: dict[str, type[T5Stack | BartStack]] = {"t5": T5Stack, "bart": BartStack}

@@ -16,6 +16,8 @@ class Source:
     revision: str
     """A Hub model's commit, or a hash of a folder's contents."""
     family: str
+    positions: int | None = None
+    """The longest input, for a model that has one."""
 
 
 def locate(name: str) -> Source:
@@ -28,7 +30,8 @@ def locate(name: str) -> Source:
     else:
         config = _hub_config(name)
         revision = config.parent.name
-    return Source(revision, json.loads(config.read_text(encoding="utf-8")).get("model_type", "unknown"))
+    found = json.loads(config.read_text(encoding="utf-8"))
+    return Source(revision, found.get("model_type", "unknown"), found.get("max_position_embeddings"))
 
 
 def _hub_config(name: str) -> Path:
@@ -44,8 +47,10 @@ def _hub_config(name: str) -> Path:
         ) from error
 
 
-def locate_backbone(name: str) -> Source:
+def locate_backbone(name: str, source_tokens: int) -> Source:
     source = locate(name)
     if source.family not in TINY.values():
         raise KitError(f"The backbone '{name}' is a {source.family} model, but must be a T5 or a BART.")
+    if source.positions and source_tokens > source.positions:
+        raise KitError(f"source_tokens is {source_tokens}, but '{name}' reads at most {source.positions}.")
     return source

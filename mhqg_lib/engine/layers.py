@@ -36,7 +36,12 @@ class Attention(nn.Module):
 
 class FeedForward(nn.Module):
     def __init__(
-        self, up: nn.Module, activation: nn.Module, down: nn.Module, dropout: float, gate: nn.Module | None = None
+        self,
+        up: nn.Module,
+        activation: nn.Module,
+        down: nn.Module,
+        dropout: float,
+        gate: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.up, self.activation, self.down, self.gate = up, activation, down, gate

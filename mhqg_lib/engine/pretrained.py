@@ -9,14 +9,14 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
-from mhqg_lib.engine.hub import TINY, locate_backbone
+from mhqg_lib.engine.hub import TINY, locate
 from mhqg_lib.engine.tokenizer import Tokenizer
 from mhqg_lib.errors import KitError
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Without progress bars, and without the warning that flan-t5's output layer is untied, as it should be."""
+    """No progress bars, and no warning that flan-t5's output layer is untied, as it should be."""
     log = transformers.logging
     level, bars = log.get_verbosity(), log.is_progress_bar_enabled()
     log.set_verbosity_error()
@@ -31,7 +31,7 @@ def _quietly() -> Iterator[None]:
 
 def _revision(name: str) -> dict[str, str]:
     """Pin a Hub model to the commit that the stage keys name."""
-    return {} if Path(name).is_dir() else {"revision": locate_backbone(name).revision}
+    return {} if Path(name).is_dir() else {"revision": locate(name).revision}
 
 
 def load_tokenizer(name: str) -> Tokenizer:
@@ -72,7 +72,12 @@ def _tiny_model(family: str) -> Any:
         parts = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
         sizes = {f"{side}_{part}": size for side in ("encoder", "decoder") for part, size in parts.items()}
         config = transformers.BartConfig(
-            **shared, **sizes, bos_token_id=2, decoder_start_token_id=1, forced_eos_token_id=None, init_std=0.2
+            **shared,
+            **sizes,
+            bos_token_id=2,
+            decoder_start_token_id=1,
+            forced_eos_token_id=None,
+            init_std=0.2,
         )
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)

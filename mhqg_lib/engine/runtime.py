@@ -39,6 +39,14 @@ def pick_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if bf16 else torch.float32
 
 
+def describe(precision: Precision) -> str:
+    """The hardware and precision in use, for reports."""
+    device = pick_device()
+    names = {"cpu": f"CPU, {torch.get_num_threads()} threads", "mps": "Apple GPU"}
+    name = names.get(device.type) or torch.cuda.get_device_name()
+    return f"{name}, {'bf16' if pick_dtype(precision, device) == torch.bfloat16 else 'fp32'}"
+
+
 def keep_freed_memory() -> None:
     """Make glibc reuse large blocks. By default it unmaps each freed tensor and faults the next one in."""
     if platform.libc_ver()[0] == "glibc":

@@ -37,16 +37,16 @@ class Training(Settings):
 
 
 class Decoding(Settings):
-    strategy: Literal["greedy", "beam", "sample"] = "greedy"
-    """Take the likeliest token, search with `beams`, or draw `samples` questions."""
+    """Greedy, unless `beams` or `samples` is set."""
+
     max_tokens: int = Field(64, ge=1, le=1024)
     """The longest question, in tokens."""
-    beams: int = Field(8, ge=1, le=256)
-    """The width of beam search."""
+    beams: int = Field(1, ge=1, le=128)
+    """The width of beam search; 1 is greedy."""
     length_penalty: float = 1.0
     """A finished beam scores its log-probability over its length to this power."""
-    samples: int = Field(1, ge=1, le=256)
-    """Questions drawn for each example. The first is the prediction."""
+    samples: int = Field(0, ge=0, le=256)
+    """Questions to draw at random for each example, in place of a search. The first is the prediction."""
     temperature: float = Field(1.0, gt=0)
     """Divides the logits before sampling."""
     top_p: float = Field(1.0, gt=0, le=1)
@@ -61,13 +61,12 @@ class Decoding(Settings):
     @property
     def width(self) -> int:
         """Questions under way for each example."""
-        return {"greedy": 1, "beam": self.beams, "sample": self.samples}[self.strategy]
+        return self.samples or self.beams
 
     @model_validator(mode="after")
-    def _refuse_idle_options(self) -> Self:
-        owners = {"beam": ("beams", "length_penalty"), "sample": ("samples", "temperature", "top_p", "epsilon")}
-        for strategy, names in owners.items():
-            for name in names:
-                if strategy != self.strategy and getattr(self, name) != Decoding.model_fields[name].default:
-                    raise ValueError(f"'{name}' has no effect unless strategy is '{strategy}'")
+    def _refuse_contradictions(self) -> Self:
+        if self.samples and self.beams > 1:
+            raise ValueError("set 'beams' or 'samples', not both")
+        if not self.samples and (self.temperature, self.top_p, self.epsilon) != (1, 1, 0):
+            raise ValueError("'temperature', 'top_p' and 'epsilon' have no effect unless 'samples' is set")
         return self

@@ -19,7 +19,9 @@ class _StandIns(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         if not self._known(character):
-            character = "".join(c if self._known(c) else _ASCII_STAND_INS.get(c, "") for c in anyascii(character))
+            character = "".join(
+                c if self._known(c) else _ASCII_STAND_INS.get(c, "") for c in anyascii(character)
+            )
         self[code] = character
         return character
 
@@ -46,7 +48,9 @@ class Tokenizer:
         return self.pretrained.encode(text, split_special_tokens=True, verbose=False)
 
     def decode(self, ids: Sequence[int], spelled_as_in: Iterable[str] = ()) -> str:
-        text = _tidy(self.pretrained.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+        text = _tidy(
+            self.pretrained.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        )
         spellings = self._spellings(_tidy(" ".join(spelled_as_in)))
         if not spellings:
             return text

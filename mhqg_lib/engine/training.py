@@ -1,4 +1,4 @@
-"""The one training loop. A step depends only on the weights, the seed and its number, so resuming is exact."""
+"""The one training loop. Each step is seeded by its number, so a resumed run is exact."""
 
 import math
 import time
@@ -86,7 +86,9 @@ class Trainer:
                 if due:
                     history.validation.append(when | self.evaluate(validation))
                     history.best_step = int(min(history.validation, key=lambda v: v["loss"])["step"])
-                    bar.set_postfix_str(f"validation loss {history.validation[-1]['loss']:.3f}", refresh=False)
+                    bar.set_postfix_str(
+                        f"validation loss {history.validation[-1]['loss']:.3f}", refresh=False
+                    )
                 history.seconds = time.monotonic() - started
                 if main and (due or time.monotonic() - saved >= 60 * settings.checkpoint_minutes):
                     checkpoints.save(history)

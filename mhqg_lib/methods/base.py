@@ -15,13 +15,15 @@ from mhqg_lib.engine import generation
 from mhqg_lib.engine.backbone import Backbone
 from mhqg_lib.engine.batching import Item, target_tokens
 from mhqg_lib.engine.checkpoints import History, read_weights, write_tensors
+from mhqg_lib.engine.hub import locate_backbone
 from mhqg_lib.engine.pretrained import load_model, load_tokenizer, save_pretrained
 from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.engine.training import Trainer
 from mhqg_lib.errors import KitError
 from mhqg_lib.examples import Example
+from mhqg_lib.methods.folders import open_model, write_card
 from mhqg_lib.methods.settings import MethodSettings
-from mhqg_lib.settings import Settings
+from mhqg_lib.settings import Settings, checked
 
 ADDED_WEIGHTS = "added.safetensors"
 
@@ -30,7 +32,7 @@ class Method:
     """A question generator. A subclass writes `prompt`, and may replace `item`, `loss` or `build_model`."""
 
     uses: ClassVar[tuple[str, ...]] = ()
-    """Fields of `Example` that come from the gold question and that this method sees. All others are hidden."""
+    """The fields of `Example`, derived from the gold question, that this method sees. Others are hidden."""
     lesson: ClassVar[str] = "03"
     """The notebook that trains this method."""
 
@@ -40,17 +42,15 @@ class Method:
     def __init__(self, settings: MethodSettings, seed: int = 0, weights: Path | None = None) -> None:
         """Start from `settings.backbone`, or from the `weights` that `save` wrote."""
         self.settings, self.seed = settings, seed
-        self.options: Any = self.Options(**settings.options)
+        self.options: Any = checked(self.Options, settings.options, "options")
         self.counts: Counter[str] = Counter()
         name = str(weights or settings.backbone)
+        locate_backbone(name, settings.source_tokens)
         self.tokenizer, pretrained = load_tokenizer(name), load_model(name)
         torch.manual_seed(seed)
         self.model = self.build_model(pretrained)
         if weights and (added := self._added_weights()):
             read_weights(weights / ADDED_WEIGHTS, added)
-        longest = max(settings.source_tokens, settings.target_tokens)
-        if longest > (positions := getattr(pretrained.config, "max_position_embeddings", longest)):
-            raise KitError(f"source_tokens is {longest}, but {settings.backbone} reads at most {positions}.")
 
     def prompt(self, example: Example) -> str:
         """The model's input as text."""
@@ -67,8 +67,12 @@ class Method:
         """What the items in `part` add to the loss of `batch`: cross-entropy per question token."""
         return {"question": self.model.nll(part).sum() / target_tokens(batch)}
 
-    def fit(self, train: Sequence[Example], validation: Sequence[Example], folder: Path | None = None) -> History:
+    def fit(
+        self, train: Sequence[Example], validation: Sequence[Example], folder: Path | None = None
+    ) -> History:
         """Train. With a `folder` for checkpoints, a run that was killed goes on from where it was."""
+        if not train:
+            raise KitError("There is no example to train on.")
         items = [[self.training_item(example) for example in split] for split in (train, validation)]
         trainer = Trainer(self.model, self.loss, self.settings.training, self.seed)
         with TemporaryDirectory() as scratch:
@@ -79,7 +83,9 @@ class Method:
     ) -> list[list[str]]:
         """Every beam or sample for each example. With a `journal` folder, a killed run goes on."""
         items = [self.source_item(example) for example in examples]
-        outputs = generation.generate(self.model, items, decoding or self.settings.decoding, self.seed, journal)
+        outputs = generation.generate(
+            self.model, items, decoding or self.settings.decoding, self.seed, journal
+        )
         return [
             [self.tokenizer.decode(ids, self._visible_text(example)) for ids in found]
             for example, found in zip(examples, outputs, strict=True)
@@ -91,14 +97,18 @@ class Method:
         """One question for each example."""
         return [found[0] for found in self.candidates(examples, decoding, journal)]
 
-    def save(self, folder: Path) -> None:
-        """Write a model folder, which `load_method` opens anywhere."""
-        from mhqg_lib.methods.folders import write_card
-
+    def save(self, folder: str | Path) -> None:
+        """Write a model folder, which `load` opens anywhere."""
+        folder = Path(folder)
         save_pretrained(folder, self.model.pretrained, self.tokenizer)
         if added := self._added_weights():
             write_tensors(folder / ADDED_WEIGHTS, dict(added))
         write_card(folder, type(self), self.settings, self.seed)
+
+    @staticmethod
+    def load(folder: str | Path, *, trust_code: bool = False) -> "Method":
+        """Open a model folder. One with a user's own method holds Python code, and needs `trust_code`."""
+        return open_model(Path(folder), trust_code)
 
     def source_item(self, example: Example) -> Item:
         """The input for `example`, built from what a generator may see, and cut to `source_tokens`."""

@@ -1,4 +1,4 @@
-"""The control for every other method: the backbone, fine-tuned to write a question from passages and answer."""
+"""The control for every other method: the backbone, fine-tuned on passages and answer."""
 
 from mhqg_lib.examples import Example, mentions
 from mhqg_lib.methods.base import Method

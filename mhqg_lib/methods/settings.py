@@ -8,7 +8,7 @@ from mhqg_lib.engine.settings import Decoding, Training
 from mhqg_lib.settings import Settings
 
 
-class MethodSettings(Settings):
+class ModelSettings(Settings):
     backbone: str = "google/flan-t5-small"
     """A T5 or BART: a Hub name or a folder. `tiny-random-t5` and `tiny-random-bart` need no download."""
     source_tokens: int = Field(512, ge=16, le=4096)
@@ -19,5 +19,8 @@ class MethodSettings(Settings):
     """See the training parameters."""
     decoding: Decoding = Decoding()
     """See the decoding parameters."""
+
+
+class MethodSettings(ModelSettings):
     options: dict[str, Any] = Field(default_factory=dict)
     """The method's own parameters, checked against its `Options`."""

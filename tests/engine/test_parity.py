@@ -11,13 +11,25 @@ from mhqg_lib.engine.pretrained import load_model, load_tokenizer
 from mhqg_lib.engine.settings import Decoding
 
 PAIRS = [
-    ("Write a question. Answer: Orrin. The river Orrin flows past the mill at Dunmere.", "What flows by the mill?"),
-    ("summarize: Ada Venn built the lighthouse in 1871. It burned down twice, and was rebuilt in stone.", "Who?"),
+    (
+        "Write a question. Answer: Orrin. The river Orrin flows past the mill at Dunmere.",
+        "What flows by the mill?",
+    ),
+    (
+        "summarize: Ada Venn built the lighthouse in 1871. It burned down twice, and was rebuilt in stone.",
+        "Who?",
+    ),
     ("translate English to German: The ferry leaves at noon.", "Die Fähre legt am Mittag von der Insel ab."),
     ("Is a whale a fish?", "No, it is a mammal."),
     ("Name the capital of France and the river on which it stands.", "Paris, on the Seine"),
 ]
-MODELS = ["google-t5/t5-small", "google/flan-t5-small", "facebook/bart-base", "tiny-random-t5", "tiny-random-bart"]
+MODELS = [
+    "google-t5/t5-small",
+    "google/flan-t5-small",
+    "facebook/bart-base",
+    "tiny-random-t5",
+    "tiny-random-bart",
+]
 
 
 @pytest.fixture(scope="module", params=MODELS)
@@ -46,7 +58,7 @@ def test_logits_equal(case):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"strategy": "beam", "beams": 4}, {"strategy": "beam", "beams": 3, "length_penalty": 0.4}],
+    [{}, {"beams": 4}, {"beams": 3, "length_penalty": 0.4}],
     ids=["greedy", "beam", "length-penalty"],
 )
 def test_decoded_tokens_equal(case, options):

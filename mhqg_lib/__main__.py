@@ -1,0 +1,5 @@
+import sys
+
+from mhqg_lib.cli import main
+
+sys.exit(main())

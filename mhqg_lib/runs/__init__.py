@@ -1,0 +1,1 @@
+"""Typed parameters, experiments, the stage store and the notebook runner."""

@@ -1,0 +1,106 @@
+"""What a run is told: data sets, experiments and the settings they share."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
+
+from mhqg_lib.data import DatasetSettings
+from mhqg_lib.errors import suggest
+from mhqg_lib.methods.settings import MethodSettings, ModelSettings
+from mhqg_lib.scoring import ScoringSettings
+from mhqg_lib.settings import Settings, checked
+
+
+def _folder_name(name: str) -> str:
+    if not name or name[0] == "." or not all(c.isalnum() or c in "_-. " for c in name):
+        raise ValueError(f"'{name}' names a folder, so use only letters, digits, spaces and _ - .")
+    return name
+
+
+def _listed(given: Any) -> Any:
+    return str(given).replace(",", " ").split() if isinstance(given, str | int) else given
+
+
+Name = Annotated[str, AfterValidator(_folder_name)]
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, level by level. A key such as `training.epochs` reaches down."""
+    result = dict(base)
+    for dotted, value in changes.items():
+        key, _, rest = str(dotted).partition(".")
+        value = {rest: value} if rest else value
+        old = result.get(key)
+        result[key] = (
+            merged(old if isinstance(old, dict) else {}, value) if isinstance(value, dict) else value
+        )
+    return result
+
+
+class Experiment(Settings):
+    name: Name
+    """Its row in the tables, and its folder under `models/<dataset>/`."""
+    method: str = "plain"
+    """A built-in method, or `my_file.py:MyMethod`."""
+    dataset: str
+    """A name from `datasets`."""
+    overrides: dict[str, Any] = Field(default_factory=dict)
+    """Changes to the shared model parameters, and the method's own `options`."""
+    control: str | None = None
+    """The experiment to test it against. Default: the data set's first one that sees the same inputs."""
+
+    def __str__(self) -> str:
+        return f"{self.dataset}/{self.name}"
+
+
+class Params(ModelSettings):
+    name: Name = "run"
+    """The run's name. Default: the parameter file's."""
+    data_dir: Path | None = None
+    """A folder with the published data sets. Default: load them from the Hub."""
+    out: Path | None = None
+    """The run folder. Default: `outputs/<name>`."""
+    seeds: Annotated[tuple[NonNegativeInt, ...], BeforeValidator(_listed), Field(min_length=1)] = (1,)
+    """Each experiment runs once with each. They decide training and sampling, not the split."""
+    processes: int = Field(1, ge=1)
+    """Train and generate with this many processes, one for each GPU, through `accelerate launch`."""
+    datasets: dict[Name, DatasetSettings]
+    """Named data sets."""
+    scoring: ScoringSettings = ScoringSettings()
+    """The metrics and their recipe."""
+    experiments: tuple[Experiment, ...] = Field(min_length=1)
+    """What to train and compare."""
+    select: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    """Run only these experiments, each as `name` or `dataset/name`. Default: all."""
+
+    @model_validator(mode="after")
+    def _refuse_dangling_names(self) -> Self:
+        labels = [str(experiment) for experiment in self.experiments]
+        if len({label.casefold() for label in labels}) < len(labels):  # folders may ignore case
+            raise ValueError(f"two experiments of one data set share a name: {', '.join(labels)}")
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError(f"a seed is listed twice: {self.seeds}")
+        for experiment in self.experiments:
+            _require(f"{experiment}: unknown data set", experiment.dataset, list(self.datasets))
+            if experiment.control:
+                others = [
+                    e.name for e in self.experiments if e.dataset == experiment.dataset and e != experiment
+                ]
+                _require(f"{experiment}: unknown control", experiment.control, others)
+        for name in self.select:
+            _require("unknown experiment", name, [*{e.name for e in self.experiments}, *labels])
+        return self
+
+    @property
+    def selected(self) -> list[Experiment]:
+        return [e for e in self.experiments if not self.select or {e.name, str(e)} & set(self.select)]
+
+    def settings_of(self, experiment: Experiment) -> MethodSettings:
+        shared = self.model_dump(include=set(ModelSettings.model_fields))
+        return checked(MethodSettings, merged(shared, experiment.overrides), f"{experiment}: overrides")
+
+
+def _require(what: str, name: str, valid: list[str]) -> None:
+    if name not in valid:
+        raise ValueError(f"{what} '{name}'. {suggest(name, valid)}")

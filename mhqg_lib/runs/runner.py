@@ -1,0 +1,162 @@
+"""Running the notebooks in batch with papermill, and skipping those that have nothing new to do."""
+
+import logging
+import re
+import shutil
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from filelock import FileLock, Timeout
+
+from mhqg_lib.errors import KitError, suggest
+from mhqg_lib.files import digest, file_digest, write_text
+from mhqg_lib.methods.folders import CARD
+from mhqg_lib.runs.params import Experiment
+from mhqg_lib.runs.profiles import KIT
+from mhqg_lib.runs.results import RESULTS
+from mhqg_lib.runs.run import Run, code_digest
+
+REPORT = "report.html"
+RESULTS_LESSON = "10"
+
+
+def find_notebooks(only: Sequence[str] = (), folder: Path = KIT / "notebooks") -> list[Path]:
+    notebooks = {path.name[:2]: path for path in sorted(folder.glob("[0-9][0-9]_*.ipynb"))}
+    wanted = [number.zfill(2) for number in only]
+    for number in wanted:
+        if number not in notebooks:
+            raise KitError(f"There is no notebook {number}. {suggest(number, notebooks)}")
+    return [path for number, path in notebooks.items() if not wanted or number in wanted]
+
+
+def run_notebooks(run: Run, notebooks: Sequence[Path]) -> None:
+    if problems := run.problems():
+        raise KitError("\n".join(problems))
+    run.folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(run.folder / ".run.lock").acquire(timeout=0)
+    except Timeout:
+        raise KitError(f"Another run is using {run.folder}. Wait for it, or choose another --out.") from None
+    with lock:
+        lessons = [_Lesson(run, path) for path in notebooks]
+        due = [lesson for lesson in lessons if not lesson.is_current()]
+        for lesson in due:
+            lesson.withdraw()
+        for lesson in lessons:
+            print(f"{lesson.source.stem}: {'running' if lesson in due else 'unchanged'}", file=sys.stderr)
+            if lesson in due:
+                started = time.monotonic()
+                lesson.execute()
+                print(f"{lesson.source.stem}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
+
+
+class _Lesson:
+    """One notebook of one run. Its executed copy carries a key of all that went in and came out."""
+
+    def __init__(self, run: Run, source: Path) -> None:
+        self.run, self.source, self.executed = run, source, run.folder / "notebooks" / source.name
+        number = source.name[:2]
+        self.reports = number == RESULTS_LESSON
+        self.experiments: list[Experiment] = run.experiments if self.reports else run.taught_in(number)
+        self.cases = [(experiment, seed) for experiment in self.experiments for seed in run.params.seeds]
+        self.inputs = digest(
+            [cell.source for cell in _read(source).cells],
+            code_digest(),
+            run.params.model_dump(mode="json", include={"name", "backbone", "datasets", "scoring"}),
+            [run.data_summary(dataset) for dataset in run.datasets],
+            [(e.model_dump(), run.params.settings_of(e).model_dump()) for e in self.experiments],
+            [run.stage_folder("score", *case).name for case in self.cases],
+        )
+
+    def products(self) -> list[Path]:
+        if self.reports:
+            return [self.run.folder / RESULTS, self.run.folder / REPORT]
+        cards = [self.run.model_folder(*case) / CARD for case in self.cases]
+        return cards + [self.run.predictions_file(*case) for case in self.cases]
+
+    def key(self) -> str:
+        return digest(self.inputs, [path.is_file() and file_digest(path) for path in self.products()])
+
+    def is_current(self) -> bool:
+        try:
+            return _read(self.executed).metadata.get("mhqg_key") == self.key()
+        except (OSError, ValueError):  # absent, or cut off by a kill
+            return False
+
+    def withdraw(self) -> None:
+        """Remove what other inputs produced, so that a failure leaves nothing stale. Stages are kept."""
+        for path in [self.executed, *self.products()]:
+            if path.name == CARD:
+                shutil.rmtree(path.parent, ignore_errors=True)
+            path.unlink(missing_ok=True)
+
+    def execute(self) -> None:
+        import papermill
+        from nbclient.exceptions import DeadKernelError
+
+        self.executed.parent.mkdir(exist_ok=True)
+        logging.getLogger("papermill").addHandler(logging.NullHandler())  # its faults are raised below
+        try:
+            notebook = papermill.execute_notebook(
+                _literal(self.source),
+                _literal(self.executed),
+                self.run.params.model_dump(mode="json"),
+                kernel_manager_class=_this_python(),
+                progress_bar=False,
+                stderr_file=sys.stderr,
+            )
+        except papermill.PapermillExecutionError as error:
+            cause = error.evalue if error.ename == "KitError" else f"{error.ename}: {error.evalue}"
+            raise KitError(
+                f"{self.source.name} failed in cell [{error.exec_count}]: {cause}\n"
+                f"The traceback is in {self.executed}. Finished stages are kept."
+            ) from None
+        except DeadKernelError:
+            raise KitError(
+                f"The kernel of {self.source.name} died, most likely for lack of memory. Lower "
+                "training.tokens_per_pass or decoding.tokens_per_pass and run again; the run resumes."
+            ) from None
+        notebook.metadata["mhqg_key"] = self.key()
+        write_text(self.executed, nbformat.writes(_with_final_progress(notebook)) + "\n")
+
+
+def _read(path: Path) -> Any:
+    return nbformat.reads(path.read_text(encoding="utf-8"), as_version=4)
+
+
+def _literal(path: Path) -> str:
+    """papermill fills in `{name}` in a path."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
+def _this_python() -> type:
+    """A kernel manager that starts this interpreter, whatever the user's `python3` kernel points to."""
+    from jupyter_client import AsyncKernelManager
+    from jupyter_client.kernelspec import KernelSpec
+
+    class Manager(AsyncKernelManager):
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            return KernelSpec(argv=argv, language="python")
+
+    return Manager
+
+
+def _with_final_progress(notebook: Any) -> Any:
+    """Join each cell's stream outputs, and keep of a progress bar only its last state."""
+    for cell in notebook.cells:
+        outputs: list[Any] = []
+        for output in cell.get("outputs", ()):
+            if output.output_type == "stream" and outputs and outputs[-1].get("name") == output.name:
+                output.text = outputs.pop().text + output.text
+            if output.output_type == "stream":
+                output.text = re.sub(r"[^\r\n]*\r(?!\n)", "", output.text)
+            outputs.append(output)
+        if outputs:
+            cell.outputs = outputs
+    return notebook

@@ -1,0 +1,56 @@
+"""The stage store: a stage is a folder, named by a hash of its inputs, that appears whole or not at all."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold `path` against other processes. The operating system frees the lock of one that dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        print(f"Waiting for another process that is working on {path}", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def stage(folder: Path, make: Callable[[Path], None]) -> Path:
+    """`folder`, built by `make` unless it exists. After a kill, `make` finds what it had written so far."""
+    if not folder.is_dir():
+        with locked(folder):
+            if not folder.is_dir():
+                work = folder.with_name(f"{folder.name}.partial")
+                work.mkdir(exist_ok=True)
+                make(work)
+                work.rename(folder)
+    return folder
+
+
+def publish(source: Path, folder: Path, finish: Callable[[Path], None]) -> None:
+    """Replace `folder` with a copy of `source` that `finish` completes. Weights are linked, not copied."""
+
+    def copy(old: str, new: str) -> None:
+        try:
+            (os.link if old.endswith(".safetensors") else shutil.copyfile)(old, new)
+        except OSError:  # a file system without hard links
+            shutil.copyfile(old, new)
+
+    scratch = folder.with_name(f".{folder.name}.partial")
+    with locked(folder):
+        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.copytree(source, scratch, copy_function=copy)
+        finish(scratch)
+        shutil.rmtree(folder, ignore_errors=True)
+        scratch.rename(folder)

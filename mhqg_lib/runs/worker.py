@@ -1,0 +1,106 @@
+"""The two stages that need a model. They read only prepared files, in this process or in several."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from mhqg_lib.errors import KitError
+from mhqg_lib.examples import Example
+from mhqg_lib.files import read_json, read_lines, write_json, write_text
+from mhqg_lib.methods.registry import find_method
+from mhqg_lib.methods.settings import MethodSettings
+
+JOB = "job.json"
+_FAULT = "fault.txt"
+
+
+def read_split(data: Path, split: str) -> list[Example]:
+    return [Example.model_validate(record) for record in read_lines(data / f"{split}.jsonl")]
+
+
+def work(folder: Path) -> None:
+    """Do the job in `folder`: generate if it names a trained stage, else train."""
+    from mhqg_lib.engine.runtime import accelerator, describe
+
+    job, group = read_json(folder / JOB), accelerator()
+    data, weights = folder.parent / job["data"], job["trained"] and folder.parent / job["trained"] / "model"
+    method = find_method(job["method"])(MethodSettings(**job["settings"]), job["seed"], weights)
+    if weights:
+        examples, started = read_split(data, "test"), time.monotonic()
+        found = method.generate(examples, journal=folder / "resume")
+        name, result = "generated.json", {"predictions": found, "seconds": time.monotonic() - started}
+    else:
+        history = method.fit(read_split(data, "train"), read_split(data, "validation"), folder / "resume")
+        name, result = "trained.json", {"history": asdict(history)}
+    if group.is_main_process:
+        if not weights:
+            method.save(folder / "model")
+        settings = method.settings.decoding if weights else method.settings.training
+        write_json(folder / name, result | {"counts": method.counts, "machine": describe(settings.precision)})
+    group.wait_for_everyone()
+
+
+def carry_out(folder: Path, job: dict[str, Any], processes: int) -> None:
+    write_json(folder / JOB, job)
+    if processes == 1:
+        work(folder)
+    else:
+        _launch(folder, processes)
+    shutil.rmtree(folder / "resume", ignore_errors=True)
+
+
+def _launch(folder: Path, processes: int) -> None:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    # `--multi_gpu` is accelerate's only way to start local processes; without a GPU they share the CPU.
+    options = {
+        "num_processes": processes,
+        "num_machines": 1,
+        "main_process_port": port,
+        "mixed_precision": "no",
+    }
+    options |= {
+        "dynamo_backend": "no",
+        "num_cpu_threads_per_process": max(1, (os.cpu_count() or 1) // processes),
+    }
+    command = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu"]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    command += ["--module", __name__, str(folder), str(os.getpid())]
+    (folder / _FAULT).unlink(missing_ok=True)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as launcher:
+        try:
+            assert launcher.stdout
+            while chunk := os.read(launcher.stdout.fileno(), 4096):  # a notebook shows only sys.stderr
+                sys.stderr.write(chunk.decode(errors="replace"))
+        except BaseException:
+            launcher.terminate()
+            raise
+    if launcher.returncode:
+        fault = folder / _FAULT
+        raise KitError(fault.read_text("utf-8") if fault.exists() else "A worker process failed; see above.")
+
+
+def _exit_with(owner: int) -> None:
+    """The owner holds the stage's lock, so no worker may go on writing after it has died."""
+    psutil.wait_procs([psutil.Process(owner)])
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 2:
+        threading.Thread(target=_exit_with, args=[int(sys.argv[2])], daemon=True).start()
+    try:
+        work(Path(sys.argv[1]))
+    except KitError as error:
+        write_text(Path(sys.argv[1], _FAULT), str(error))
+        sys.exit(str(error))

@@ -1,0 +1,1 @@
+"""Plots, tables, cards and the report."""

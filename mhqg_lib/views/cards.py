@@ -1,0 +1,61 @@
+"""An example as a static HTML card. Its text is escaped, and it takes the page's light or dark colours."""
+
+import re
+from collections.abc import Mapping
+
+from markupsafe import Markup, escape
+
+from mhqg_lib.examples import Example, Passage
+from mhqg_lib.runs.params import Experiment
+from mhqg_lib.runs.run import Run
+
+_CARD = Markup(
+    '<div class="tex2jax_ignore mathjax_ignore" style="border:1px solid #8886;border-radius:6px;'
+    'padding:.4em 1em;margin:.6em 0;max-width:60em;overflow-wrap:anywhere">{}</div>'
+)
+_LINE = Markup('<p style="margin:.45em 0"><b>{}</b> {}</p>')
+_ANSWER = Markup('<mark style="background:#de8f0555;color:inherit;font-weight:bold">{}</mark>')
+
+
+def _marked(passage: Passage, answer: str) -> Markup:
+    """The answer in bold on orange, and the evidence underlined."""
+
+    def with_answer(text: str) -> Markup:
+        parts = re.split(rf"(?<!\w)({re.escape(answer)})(?!\w)", text, flags=re.IGNORECASE)
+        return Markup().join(_ANSWER.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+    evidence = "|".join(re.escape(sentence.strip()) for sentence in passage.evidence if sentence.strip())
+    parts = re.split(f"({evidence})", passage.text) if evidence else [passage.text]
+    return Markup().join(
+        Markup("<u>{}</u>").format(with_answer(part)) if n % 2 else with_answer(part)
+        for n, part in enumerate(parts)
+    )
+
+
+def case_card(example: Example, questions: Mapping[str, str] | None = None) -> Markup:
+    """The passages, answer and gold question, then other `questions`, each under its label."""
+    lines = [
+        _LINE.format(f"{p.title or f'Passage {n}'}.", _marked(p, example.answer))
+        for n, p in enumerate(example.passages, 1)
+    ]
+    gold = {"Gold question": example.question} if example.question else {}
+    rows = {"Answer": example.answer, **gold, **(questions or {})}
+    lines.append(Markup('<hr style="margin:.4em 0;border:0;border-top:1px solid #8886">'))
+    lines += [_LINE.format(f"{name}:", escape(text) or Markup("<i>empty</i>")) for name, text in rows.items()]
+    return _CARD.format(Markup().join(lines))
+
+
+def ranked_cases(run: Run, experiments: list[Experiment], metric: str, quantiles: list[float]) -> Markup:
+    """For each data set, the test cases at `quantiles` of its first experiment's scores (0 is the worst)."""
+    cards = []
+    for dataset in dict.fromkeys(experiment.dataset for experiment in experiments):
+        peers = [experiment for experiment in experiments if experiment.dataset == dataset]
+        examples = run.examples(dataset, "test")
+        found = [(e.name, run.generate(e)["predictions"], run.scores(e)[metric].per_item()) for e in peers]
+        order = found[0][2].argsort(kind="stable")
+        for index in dict.fromkeys(order[round(quantile * (len(order) - 1))] for quantile in quantiles):
+            questions = {
+                f"{name} ({metric} {values[index]:.0f})": texts[index] for name, texts, values in found
+            }
+            cards.append(case_card(examples[index], questions))
+    return Markup().join(cards)

@@ -1,0 +1,97 @@
+"""Pictures of the data and of the model's insides."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import seaborn as sns
+
+from mhqg_lib.examples import END, HOP_GRAPHS, Example, HopGraph
+from mhqg_lib.views.style import BLUE, GREY, ORANGE, Plot, new_plot
+
+
+def _draw_graph(axis: Any, graph: HopGraph, labels: Mapping[int, str]) -> None:
+    following = dict(graph.edges)
+    places = {END: (0.0, 0.0)}
+    for node in sorted(following, reverse=True):
+        siblings = [other for other in sorted(following) if following[other] == following[node]]
+        x, y = places[following[node]]
+        places[node] = (x - 1, y + (len(siblings) - 1) / 2 - siblings.index(node))
+    boxes = {}
+    for node, (x, y) in places.items():
+        box = {"boxstyle": "round,pad=0.45", "fc": "white", "ec": ORANGE if node == END else BLUE, "lw": 1.6}
+        boxes[node] = axis.text(x, y, labels[node], ha="center", va="center", bbox=box).get_bbox_patch()
+    for start, end in graph.edges:
+        arrow = {"arrowstyle": "-|>", "color": "0.3", "patchA": boxes[start], "patchB": boxes[end]}
+        axis.annotate("", places[end], places[start], arrowprops=arrow)
+    axis.set(xlim=(min(x for x, _ in places.values()) - 0.5, 0.5), ylim=(-0.9, 0.9))
+    axis.axis("off")
+
+
+def hop_graphs() -> Plot:
+    plot, axes = new_plot(11, 3.8, 2, 4)
+    for axis, (name, graph) in zip(axes, HOP_GRAPHS.items(), strict=True):
+        _draw_graph(axis, graph, {END: "A"} | {node: str(node) for node, _ in graph.edges})
+        axis.set_title(f"{name}\n{graph.description}")
+    return plot
+
+
+def reasoning_graph(example: Example) -> Plot:
+    """An example's hop graph, each step named by its passage and by what it finds."""
+    assert example.hop_type, "the example has no hop type"
+    steps = enumerate(example.decomposition, 1)
+    labels = {n: f"{n}. {example.passages[step.passage].title}\nfinds: {step.answer}" for n, step in steps}
+    plot, (axis,) = new_plot(10, 1.9)
+    _draw_graph(axis, HOP_GRAPHS[example.hop_type], labels | {END: f"Answer\n{example.answer}"})
+    return plot
+
+
+def data_overview(datasets: Mapping[str, Sequence[Example]]) -> Plot:
+    plot, axes = new_plot(11, 2.8 * len(datasets), len(datasets), 3)
+    for (types, passages, questions), (name, examples) in zip(
+        axes.reshape(-1, 3), datasets.items(), strict=True
+    ):
+        found = Counter(example.hop_type or "none" for example in examples)
+        order = [kind for kind in [*HOP_GRAPHS, "none"] if found[kind]]
+        sns.barplot(x=[found[kind] for kind in order], y=order, color=BLUE, ax=types)
+        types.set(title=f"{name}: hop types", xlabel="examples")
+        sns.histplot([sum(len(p.text.split()) for p in e.passages) for e in examples], bins=25, ax=passages)
+        passages.set(title="Words in the passages", ylabel="examples")
+        sns.histplot([len((e.question or "").split()) for e in examples], discrete=True, ax=questions)
+        questions.set(title="Words in the question", ylabel="")
+    return plot
+
+
+def token_losses(tokens: Sequence[str], losses: Mapping[str, Sequence[float]]) -> Plot:
+    """The negative log-likelihood of each token of one question, under one model or several."""
+    plot, (axis,) = new_plot(11, 3)
+    width = 0.8 / len(losses)
+    for n, (name, values) in enumerate(losses.items()):
+        places = [place - 0.4 + (n + 0.5) * width for place in range(len(tokens))]
+        axis.bar(places, values, width, label=name, color=GREY if n < len(losses) - 1 else BLUE)
+    axis.set_xticks(range(len(tokens)), tokens, rotation=60, ha="right", rotation_mode="anchor")
+    axis.set(ylabel="− log p (nats)", xlim=(-0.7, len(tokens) - 0.3))
+    axis.grid(axis="x", visible=False)
+    axis.legend()
+    return plot
+
+
+def batch_padding(batchings: Mapping[str, Sequence[Sequence[int]]]) -> Plot:
+    """For each way of batching, the lengths in its first batches, with padding in grey."""
+    plot, axes = new_plot(11, 2.8, 1, len(batchings), sharey=True)
+    for axis, (name, batches) in zip(axes, batchings.items(), strict=True):
+        for n, batch in enumerate(batches[:6]):
+            places = [n * (len(batches[0]) + 1) + i for i in range(len(batch))]
+            axis.bar(places, max(batch), 1, color="0.8")
+            axis.bar(places, batch, 1, color=BLUE)
+        wasted = 1 - sum(map(sum, batches)) / sum(max(batch) * len(batch) for batch in batches)
+        axis.set(title=f"{name}: {wasted:.0%} of an epoch is padding", xticks=[], xlabel="the first batches")
+    axes[0].set_ylabel("tokens")
+    return plot
+
+
+def resampled_scores(values: Mapping[str, Sequence[float]], label: str) -> Plot:
+    plot, (axis,) = new_plot(8, 2.8)
+    sns.histplot(dict(values), element="step", bins=30, ax=axis)
+    axis.set(xlabel=label, ylabel="resamples")
+    return plot

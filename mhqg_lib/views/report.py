@@ -1,0 +1,36 @@
+"""`report.html`: one file that needs no network and runs no script."""
+
+from base64 import b64encode
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from mhqg_lib.files import write_text
+from mhqg_lib.runs.run import Run
+from mhqg_lib.runs.runner import REPORT
+from mhqg_lib.views import result_plots, tables
+from mhqg_lib.views.cards import ranked_cases
+
+
+def write_report(run: Run, results: dict[str, Any]) -> Path:
+    pages = Environment(
+        loader=PackageLoader("mhqg_lib.views", "."), autoescape=True, undefined=StrictUndefined
+    )
+    pages.filters["table"] = lambda table: Markup(table.to_html(border=0, justify="left"))
+    pages.filters["png"] = lambda plot: "data:image/png;base64," + b64encode(plot.png(dpi=130)).decode()
+    metric = tables.headline_metrics(results)[0]
+    counts = {name: dataset["counts"] for name, dataset in results["datasets"].items()}
+    counts |= {f"{e['dataset']}/{e['name']}": e["runs"][0]["counts"] for e in results["experiments"]}
+    page = pages.get_template("report.html.jinja").render(
+        run=run,
+        results=results,
+        tables=tables,
+        plots=result_plots,
+        metric=metric,
+        counts=counts,
+        cases=ranked_cases(run, run.experiments, metric, [0.9, 0.5, 0.1]),
+    )
+    write_text(run.folder / REPORT, page)
+    return run.folder / REPORT

@@ -1,0 +1,81 @@
+"""Pictures of a run's results."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import seaborn as sns
+
+from mhqg_lib.runs.params import Experiment
+from mhqg_lib.runs.run import Run
+from mhqg_lib.views.style import BLUE, ORANGE, Plot, new_plot
+from mhqg_lib.views.tables import METRIC_NAMES, headline_metrics
+
+
+def training_curves(run: Run, experiments: list[Experiment]) -> Plot:
+    """One panel for each model that was trained; experiments that differ only in decoding share one."""
+    distinct = {run.stage_folder("train", e): e for e in reversed(experiments)}.values()
+    trained = [e for e in experiments if e in distinct and run.train(e)["history"]["step"]]
+    columns = min(3, max(1, len(trained)))
+    rows = max(1, -(-len(trained) // columns))
+    plot, axes = new_plot(min(11, 5.5 * columns), 3 * rows, rows, columns)
+    for axis in axes[len(trained) :]:
+        axis.axis("off")
+    for axis, experiment in zip(axes, trained, strict=False):
+        for seed in run.params.seeds:
+            history = run.train(experiment, seed)["history"]
+            steps, checks = pd.DataFrame(history["train"]), pd.DataFrame(history["validation"])
+            smooth = steps["loss"].rolling(max(1, len(steps) // 15), min_periods=1, center=True).mean()
+            axis.plot(steps["epoch"], smooth, color=BLUE, label="training (smoothed)")
+            axis.plot(checks["epoch"], checks["loss"], "o--", color=ORANGE, label="validation")
+            best = checks[checks["step"] == history["best_step"]]
+            axis.plot(best["epoch"], best["loss"], "k*", markersize=12, label="weights kept")
+        axis.legend(handles=axis.lines[:3])
+        axis.set(title=str(experiment), xlabel="epoch", ylabel="loss")
+    return plot
+
+
+def _intervals(
+    rows: dict[str, Any], metrics: list[str], pick: Callable[[Any], list[Any]]
+) -> tuple[Plot, Any]:
+    plot, axes = new_plot(11, 1.1 + 0.4 * len(rows), 1, len(metrics), sharey=True)
+    for axis, metric in zip(axes, metrics, strict=True):
+        for place, experiment in enumerate(rows.values()):
+            middle, low, high = pick(experiment["metrics"][metric])
+            axis.plot(middle, place, "o", color=BLUE)
+            if low is not None:
+                axis.hlines(place, low, high, color=BLUE)
+        axis.set(title=METRIC_NAMES[metric], ylim=(len(rows) - 0.5, -0.5))
+    axes[0].set_yticks(range(len(rows)), list(rows))
+    return plot, axes
+
+
+def score_intervals(results: dict[str, Any]) -> Plot:
+    rows = {f"{e['dataset']}/{e['name']}": e for e in results["experiments"]}
+    return _intervals(rows, headline_metrics(results), lambda m: [m["mean"], m["low"], m["high"]])[0]
+
+
+def paired_differences(results: dict[str, Any]) -> Plot | None:
+    """Each experiment minus its control; None if no experiment has one."""
+    rows = {f"{e['dataset']}/{e['name']} − {e['control']}": e for e in results["experiments"] if e["control"]}
+    if not rows:
+        return None
+    parts = ("delta", "low", "high")
+    plot, axes = _intervals(
+        rows, headline_metrics(results), lambda m: [m["against_control"][p] for p in parts]
+    )
+    for axis in axes:
+        axis.axvline(0, color="0.2", linewidth=1)
+    return plot
+
+
+def scores_by_hop_type(table: pd.DataFrame) -> Plot:
+    """From `tables.by_hop_type`."""
+    datasets = list(table.groupby("data set", sort=False))
+    plot, axes = new_plot(11, 2.9 * len(datasets), len(datasets))
+    for axis, (name, rows) in zip(axes, datasets, strict=True):
+        labels = rows["hop type"] + "\nn = " + rows["examples"].astype(str)
+        sns.barplot(rows, x=labels, y=table.columns[-1], hue="experiment", ax=axis)
+        axis.set(title=name, xlabel="")
+        sns.move_legend(axis, "upper left", bbox_to_anchor=(1, 1))
+    return plot
