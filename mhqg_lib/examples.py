@@ -60,18 +60,37 @@ class Step(_Record):
     """Equal for the same hop wherever it occurs in a data set."""
 
 
+class Plan(_Record):
+    """A route through the passages, made without the gold decomposition."""
+
+    order: tuple[int, ...]
+    """For each node of the hop graph in turn, its position in `Example.passages`."""
+    skeleton: tuple[str, ...]
+    """For each node in turn, what its passage contributes."""
+
+
+class SubQuestion(_Record):
+    """A training label: a single-hop question that stands alone, with no `#k` and no template."""
+
+    question: str
+    answer: str
+    passage: int
+
+
 class Example(_Record):
     id: str
     passages: tuple[Passage, ...]
     answer: str
     question: str | None = None
-    """The gold question. Every field from here to `entity` is derived from it."""
+    """The gold question. Every field from here to `sub_questions` is derived from it."""
     type: str | None = None
     """The data set's own label, such as `bridge` or `comparison`."""
     hop_type: HopType | None = None
     decomposition: tuple[Step, ...] = ()
     intent: str | None = None
     entity: str | None = None
+    plan: Plan | None = None
+    sub_questions: tuple[SubQuestion, ...] = ()
     answer_aliases: tuple[str, ...] = ()
     extra: dict[str, Any] = {}
     """A user's own columns, which the kit carries from input to output and never reads."""
