@@ -1,0 +1,26 @@
+"""What each clue counts for. Printed by `python -m mhqg_lib.annotate.fit`."""
+
+WEIGHTS = {
+    "last holds the answer": 2.0,
+    "last holds the answer's words": 1.8,
+    "first holds the entity": 0.2,
+    "first is titled by the entity": 0.4,
+    "first opens with its title": 0.5,
+    "first is long": -0.2,
+    "in both passages": 0.5,
+    "share of its words in the target": 2.1,
+    "a whole name in the source": 1.3,
+    "a whole name in the target": 0.9,
+    "several words": 1.4,
+    "the target's title": 1.0,
+    "in the target's title": 1.0,
+    "the source's title": -0.1,
+    "in the source's title": -1.5,
+    "repeated in the target": 0.1,
+    "late in the source": -0.8,
+    "beside the entity": 0.9,
+    "beside the answer": 1.2,
+    "part of the entity": -1.4,
+    "part of the answer": -0.6,
+    "a nationality or month": -1.3,
+}
