@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import aclosing
 from pathlib import Path
@@ -50,8 +51,8 @@ class Client:
         if self.settings.dry_run:
             calls, tokens = self.estimate(prompts)
             raise DryRun(
-                f"Dry run: {label} needs {calls:,} uncached calls and about {tokens:,} tokens, without repairs "
-                "and later steps. Nothing was sent. Set `llm.dry_run: false` to send them."
+                f"Dry run: {label} needs {calls:,} uncached calls and about {tokens:,} tokens, without "
+                "repairs and later steps. Nothing was sent. Set `llm.dry_run: false` to send them."
             )
         values: list[T | None] = [None] * len(prompts)
 
@@ -93,17 +94,19 @@ class Client:
                 run_to_end(self._send(unsaved, bar.update))
             except KitError as error:
                 raise KitError(
-                    f"{label}: {error} {bar.n:,} of {bar.total:,} replies are saved; a rerun goes on from there."
+                    f"{label}: {error} {bar.n:,} of {bar.total:,} replies are saved for the next run."
                 ) from None
 
     async def _send(self, conversations: list[Conversation], on_saved: Callable[[], Any]) -> None:
         """After a fault no call starts, but those in flight are paid for, so they finish and are saved."""
         from mhqg_lib.llm.endpoint import Endpoint  # Imports openai.
 
-        waiting, faults = iter(conversations), list[Exception]()
+        waiting, faults = deque(conversations), list[Exception]()
 
         async def work(endpoint: Endpoint) -> None:
-            while not faults and (conversation := next(waiting, None)):
+            # Near a cap, workers leave one by one; the last spends what is really left.
+            while waiting and not faults and not self._budget.is_crowded(waiting[0]):
+                conversation = waiting.popleft()
                 try:
                     with self._budget.reserve(conversation):
                         reply, tokens = await endpoint.complete(conversation)

@@ -46,21 +46,24 @@ class Budget:
     def expected_tokens(self, conversation: Conversation) -> int:
         return rough_tokens(conversation) + (self._settings.max_tokens or _USUAL_REPLY_TOKENS)
 
+    def is_crowded(self, conversation: Conversation) -> bool:
+        """Whether there is no room for this call now, but may be once those in flight are counted."""
+        return bool(self._in_flight and self._cap_passed(conversation))
+
     @contextmanager
     def reserve(self, conversation: Conversation) -> Iterator[None]:
         """Hold room for one call while it is in flight, so that concurrent calls cannot pass a cap."""
-        tokens = self.expected_tokens(conversation)
-        needed = {
-            "max_calls": self._counts.calls + len(self._in_flight) + 1,
-            "max_total_tokens": self._counts.tokens + sum(self._in_flight) + tokens,
-        }
-        for name, amount in needed.items():
-            if amount > (cap := getattr(self._settings, name)):
-                raise KitError(
-                    f"The next call would pass the cap `llm.{name}` of {cap:,}. Raise it to go on."
-                )
-        self._in_flight.append(tokens)
+        if name := self._cap_passed(conversation):
+            cap = getattr(self._settings, name)
+            raise KitError(f"The next call would pass the cap `llm.{name}` of {cap:,}. Raise it to go on.")
+        self._in_flight.append(tokens := self.expected_tokens(conversation))
         try:
             yield
         finally:
             self._in_flight.remove(tokens)
+
+    def _cap_passed(self, conversation: Conversation) -> str | None:
+        if self._counts.calls + len(self._in_flight) >= self._settings.max_calls:
+            return "max_calls"
+        tokens = self._counts.tokens + sum(self._in_flight) + self.expected_tokens(conversation)
+        return "max_total_tokens" if tokens > self._settings.max_total_tokens else None

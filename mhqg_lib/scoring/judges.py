@@ -48,7 +48,7 @@ def _rating(reply: Any, example: Example, question: str) -> int:
 
 
 def _hop_points(reply: Any, example: Example, question: str) -> int:
-    """The sum of three criteria. A rule decides the second; a question that gives its answer fails the third."""
+    """The sum of three criteria. A question that holds its answer fails the second and the third."""
     grounded, derivable = (_whole_number(reply, name, 0, 1) for name in ("grounded", "derivable"))
     return grounded if mentions(question, example.answer) else grounded + 1 + derivable
 
