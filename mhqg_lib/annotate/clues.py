@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from mhqg_lib.annotate.names import find_names, key, stems
+from mhqg_lib.annotate.names import MONTH, find_names, key, stems
 from mhqg_lib.examples import Example, Passage, split_sentences
 
 Clues = dict[str, float]
 
 _NOT_A_THING = re.compile(
-    r" (\w+(?:ican|ian|ese|ish)|french|german|dutch|greek|european|(?:jan|febr)uary|march|april|may|june|july"
-    r"|august|(?:septem|octo|novem|decem)ber) "
+    rf" (\w+(ican|ian|ese|ish)|\w{(5,)}ly|french|german|dutch|greek|european|{MONTH}( \d+)?) "
 )
 
 
@@ -24,6 +23,7 @@ class Page:
         self.heading = key(self.title)
         self.topic = key(self.title.partition(",")[0])
         self.body = "".join(self.sentence_keys)
+        self.opening = "".join(self.sentence_keys[:1])
         self.words = self.body + self.heading
         self.stems = stems(self.words)
         names = [*find_names(passage.text), self.title.partition(",")[0]]
@@ -56,12 +56,13 @@ def node_clues(page: Page, *, first: bool, last: bool) -> Clues:
 def link_clues(source: Page, target: Page, *, last: bool) -> Iterator[tuple[str, Clues]]:
     """Each name that `source` could hand to `target`. `last`: `target` leads to the answer."""
     names = {name: text for name, text in target.names.items() if name in source.words} | source.names
+    common = [name for name in names if target.has(name)]
     for rank, (name, text) in enumerate((names or {key(""): ""}).items()):
         parts = source.name_stems.get(name) or target.name_stems.get(name) or set()
         overlap = len(parts & target.stems) / max(len(parts), 1)
-        if not overlap and rank > 3:
+        if not overlap and rank > 5:
             continue
-        shared = target.has(name)
+        shared = name in common
         clues = {
             "in both passages": shared,
             "share of its words in the target": overlap,
@@ -73,11 +74,14 @@ def link_clues(source: Page, target: Page, *, last: bool) -> Iterator[tuple[str,
             "the source's title": name == source.topic,
             "in the source's title": name in source.heading,
             "repeated in the target": shared and target.body.count(name) > 1,
+            "repeated in the source": source.body.count(name) > 1,
             "late in the source": min(max(source.body.find(name), 0) / 500, 1),
             "beside the entity": name in source.by_entity,
             "beside the answer": last and name in target.by_answer,
             "part of the entity": name in source.entity or source.entity in name,
             "part of the answer": name in source.answer or source.answer in name,
-            "a nationality or month": bool(_NOT_A_THING.fullmatch(name)),
+            "in the source's first sentence": name in source.opening,
+            "within a longer shared name": any(name in other for other in common if other != name),
+            "a nationality, month or adverb": bool(_NOT_A_THING.fullmatch(name)),
         }
         yield text, clues

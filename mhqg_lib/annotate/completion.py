@@ -5,7 +5,7 @@ from mhqg_lib.annotate.links import find_hops, plan_by_links
 from mhqg_lib.annotate.names import key
 from mhqg_lib.examples import HOP_GRAPHS, Example, HopType, mentions
 
-JOIN_MARGIN = 2.0
+JOIN_MARGIN = 1.0
 """By how much a graph with a join must outscore the chain, which is far more common."""
 
 

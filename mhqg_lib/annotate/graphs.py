@@ -24,7 +24,7 @@ def canonical_order(example: Example) -> list[int]:
 
 
 def valid_orders(example: Example) -> set[tuple[int, ...]]:
-    """The gold order, and those that only swap symmetric nodes. None without a step for each passage."""
+    """The gold order, and those that only swap symmetric nodes. Empty without a step for each passage."""
     gold = tuple(step.passage for step in example.decomposition)
     if not fits_graph(example) or sorted(gold) != list(range(len(example.passages))):
         return set()

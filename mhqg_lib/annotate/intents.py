@@ -2,7 +2,7 @@
 
 import re
 
-from mhqg_lib.annotate.names import FUNCTION_WORDS, find_names
+from mhqg_lib.annotate.names import FUNCTION_WORDS, MONTH, find_names
 from mhqg_lib.examples import HOP_GRAPHS, Example
 
 INTENT_WORDS, CONCISE_WORDS = 14, 8
@@ -44,7 +44,6 @@ _TOPICS = {
     "inhabitants": r"population|people|inhabitants|residents",
 }
 _CUES = re.compile(r"\b(?:" + "|".join(f"({words})" for words in _TOPICS.values()) + r")\b")
-_MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
 
 
 def _goal(answer: str, cues: str) -> str:
@@ -52,15 +51,15 @@ def _goal(answer: str, cues: str) -> str:
     tests = (
         ("Decide whether a claim holds", r"^(yes|no)\W*$", answer.lower()),
         ("Determine a quantity", r"\bhow (many|much|long|old|far|large|tall|high)\b", cues),
-        ("Determine a date", rf"\b({_MONTH})\b.*\d|\d.*\b({_MONTH})\b", answer.lower()),
+        ("Determine a date", rf"\b{MONTH}\b.*\d|\d.*\b{MONTH}\b", answer.lower()),
         ("Determine a time", r"\b(1\d|20)\d\ds?\b|century", answer),
         ("Determine a quantity", r"^\W*\d", answer),
         ("Identify a person or group", r"^who|\bwhom?\W*$", cues),
         ("Identify a place", r"^where|\bwhere\W*$|^(\w+ )?(what|which) (city|count|state|region|town)", cues),
         ("Explain a cause or manner", r"^(why|how)\b", cues),
-        ("Identify something by name", r"^(the )?[^\Wa-z]", answer),
+        ("Name something", r"^(the )?[^\Wa-z]", answer),
     )
-    return next((goal for goal, pattern, text in tests if re.search(pattern, text)), "Give a description")
+    return next((goal for goal, pattern, text in tests if re.search(pattern, text)), "State a fact")
 
 
 def rule_intent(example: Example, cues: str) -> str:

@@ -27,14 +27,18 @@ def weigh(clues: Clues) -> float:
     return sum(WEIGHTS[name] * value for name, value in clues.items() if value)
 
 
+def ranked_links(source: Page, target: Page, *, last: bool) -> list[tuple[float, str]]:
+    """The three likeliest names for an edge, with their scores."""
+    return heapq.nlargest(3, ((weigh(clues), name) for name, clues in link_clues(source, target, last=last)))
+
+
 def best_route(example: Example, pages: Sequence[Page]) -> Route:
     """A beam search backwards from the answer. No name carries two edges, if another can be found."""
     following, candidates = successors(example), canonical_order(example)
 
     @cache
     def links(source: int, target: int, last: bool) -> list[tuple[float, str]]:
-        found = link_clues(pages[source], pages[target], last=last)
-        return heapq.nlargest(3, ((weigh(clues), name) for name, clues in found))
+        return ranked_links(pages[source], pages[target], last=last)
 
     @cache
     def fit(passage: int, first: bool, last: bool) -> float:

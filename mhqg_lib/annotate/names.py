@@ -13,9 +13,11 @@ my no nor not of on once one only or other our out over s she since so some such
 then there these they this those though through to under until up upon was we were what when where whether
 which while who whom whose why will with within would you"""
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+_OPENERS = frozenset(map(str.capitalize, FUNCTION_WORDS))
+MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)"
 
 _CAPITAL = "[" + "".join(filter(str.isupper, map(chr, range(0x2000)))) + "]"
-_PART = rf"(?:(?:{_CAPITAL}\.)+(?!\w)|(?:St|Mt|Dr|Mrs?)\.|{_CAPITAL}\w*(?:[-&]\w+|['’](?!s\b)\w+)*)"
+_PART = rf"(?:(?:{_CAPITAL}\.)+(?!\w)|(?:St|Mt|Dr|Mrs?|Bros)\.|{_CAPITAL}\w*(?:[-&]\w+|['’](?!s\b)\w+)*)"
 _JOINT = r"(?:['’]s)? (?:(?:of|the|de|del|da|la|van|von|der|upon|&) ){0,2}"
 _NAME = re.compile(rf"(?<!\w){_PART}(?:{_JOINT}{_PART})*(?: \d{{1,3}}\b(?![,.]\d))?")
 
@@ -31,11 +33,12 @@ def stems(text: str) -> set[str]:
 
 
 def find_names(text: str) -> list[str]:
-    """Runs of capitalised words, each once, as `text` spells them and without an opening "The" or "In"."""
+    """Runs of capitalised words, each once, less a "The" or "In" that opens a sentence."""
     names = []
-    for run in _NAME.findall(text):
-        words = run.split(" ")
-        while words and words[0].capitalize() == words[0] and words[0].lower() in FUNCTION_WORDS:
+    for run in _NAME.finditer(text):
+        words = run[0].split(" ")
+        inside = len(words) > 1 and re.fullmatch(r"[\w,] ", text[max(run.start() - 2, 0) : run.start()])
+        while not inside and words and words[0] in _OPENERS:
             words = words[2:] if words[1:2] in (["the"], ["of"]) else words[1:]
         names.append(" ".join(words))
     return [name for name in dict.fromkeys(names) if len(name) > 1]

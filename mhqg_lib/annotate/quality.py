@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from math import factorial, nan
 from statistics import fmean
 
-from mhqg_lib.annotate.graphs import valid_orders
+from mhqg_lib.annotate.graphs import successors, valid_orders
 from mhqg_lib.annotate.names import key, stems
 from mhqg_lib.annotate.sub_questions import from_decomposition
-from mhqg_lib.examples import Example, Plan, mentions
+from mhqg_lib.examples import END, Example, Plan, mentions
 from mhqg_lib.scoring import ScoringSettings, score
 
 
@@ -42,10 +42,13 @@ def skeleton_quality(examples: Sequence[Example], plans: Sequence[Plan]) -> dict
     """Each piece against the gold step of the same passage."""
     found, recalled, lengths = [], [], []
     for example, plan in zip(examples, plans, strict=True):
+        if not valid_orders(example):
+            continue
         pieces = dict(zip(plan.order, plan.skeleton, strict=True))
-        for step in from_decomposition(example):
+        following = successors(example)
+        for node, step in enumerate(from_decomposition(example), 1):
             piece, asked = pieces[step.passage], stems(step.question)
-            if step.answer != example.answer:
+            if following[node] != END:
                 found.append(same_name(piece.rpartition("->")[2], step.answer))
             recalled.append(len(asked & stems(piece)) / max(len(asked), 1))
             lengths.append(len(piece.replace("->", " ").split()))

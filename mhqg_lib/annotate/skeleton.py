@@ -30,11 +30,11 @@ def describe_hop(page: Page, given: Sequence[str], finds: str, example: Example)
     def relevance(n: int) -> float:
         sentence = page.sentence_keys[n]
         words = stems(sentence)
-        return 3 * (found in sentence) + len(words & ends) / max(len(ends), 1) + len(words & wanted)
+        return 6 * (found in sentence) + 3 * len(words & ends) / max(len(ends), 1) + len(words & wanted)
 
     best = max(range(len(page.sentences)), key=relevance, default=None)
     sentence = "" if best is None else page.sentences[best]
-    return Hop(subject, _key_words(sentence, subject, finds, wanted), finds)
+    return Hop(subject, key_words(sentence, subject, finds, wanted), finds)
 
 
 def _start(page: Page, finds: str, example: Example) -> str:
@@ -47,18 +47,16 @@ def _start(page: Page, finds: str, example: Example) -> str:
     return next((option for option in options if key(finds) not in key(option)), next(iter(options), ""))
 
 
-def _key_words(sentence: str, subject: str, finds: str, wanted: set[str]) -> str:
-    """The content words that the intent shares, then those nearest to what the hop finds."""
+def key_words(sentence: str, subject: str, finds: str, wanted: set[str]) -> str:
+    """Content words in their order: those in `wanted` first, then those nearest to what the hop finds."""
     words = _WORD.findall(sentence)
-    keys = [key(word) for word in words]
-    ends, found = key(f"{subject} {finds}"), key(finds)
-    anchors = [n for n, word in enumerate(keys) if word in found and word.strip() not in FUNCTION_WORDS] or [
-        0
-    ]
+    content = {n: key(word) for n, word in enumerate(words) if word.lower() not in FUNCTION_WORDS}
+    found, ends = key(finds), key(f"{subject} {finds}")
+    anchors = [n for n, word in content.items() if word in found] or [0]
 
-    def cost(n: int) -> float:
-        distance = min(anchor - n if n < anchor else 2 * (n - anchor) for anchor in anchors)
-        return distance - 30 * (keys[n].strip()[:5] in wanted)
+    def cost(n: int) -> tuple[bool, int]:
+        distance = min(abs(anchor - n) for anchor in anchors)
+        return not stems(words[n]) & wanted, distance + 8 * words[n][0].isdigit()  # dates crowd a biography
 
-    content = [n for n, word in enumerate(keys) if word not in ends and word.strip() not in FUNCTION_WORDS]
-    return " ".join(dict.fromkeys(words[n] for n in sorted(sorted(content, key=cost)[:KEY_WORDS])))
+    chosen = sorted((n for n, word in content.items() if word not in ends), key=cost)[:KEY_WORDS]
+    return " ".join(dict.fromkeys(words[n] for n in sorted(chosen)))
