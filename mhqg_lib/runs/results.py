@@ -8,10 +8,8 @@ from typing import Any
 
 from mhqg_lib.files import write_json
 from mhqg_lib.runs.params import Experiment
-from mhqg_lib.runs.run import Run
+from mhqg_lib.runs.run import RESULTS, Run
 from mhqg_lib.scoring import Score, interval, paired_test
-
-RESULTS = "results.json"
 
 
 def collect_results(run: Run) -> dict[str, Any]:

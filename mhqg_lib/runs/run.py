@@ -25,6 +25,7 @@ from mhqg_lib.settings import checked
 if TYPE_CHECKING:
     from mhqg_lib.methods.base import Method
 
+RESULTS, REPORT = "results.json", "report.html"
 _PACE = {"tokens_per_pass", "checkpoint_minutes"}
 """Parameters that trade time against memory. No key holds them, so lowering one resumes the same stage."""
 
@@ -67,6 +68,7 @@ class Run:
             checked(self.method(experiment.method).Options, settings.options, f"{experiment}: options")
             locate_backbone(settings.backbone, settings.source_tokens)
 
+        attempt(self._claim_folder, False)
         for experiment in self.experiments:
             attempt(check_experiment, experiment)
         for dataset in self.datasets:
@@ -99,7 +101,7 @@ class Run:
         target = self.model_folder(experiment, seed)
         if not (target / CARD).exists() or read_card(target) != card:
             publish(folder / "model", target, lambda copy: write_json(copy / CARD, card))
-        return read_json(folder / "trained.json")
+        return read_json(folder / worker.TRAINED)
 
     def model(self, experiment: Experiment, seed: int | None = None) -> "Method":
         self.train(experiment, seed)
@@ -109,7 +111,7 @@ class Run:
     def generate(self, experiment: Experiment, seed: int | None = None) -> dict[str, Any]:
         """Write the test set's questions to `predictions_file`. Returns them as `predictions`."""
         self.train(experiment, seed)
-        generated = read_json(self._model_stage("generate", experiment, seed) / "generated.json")
+        generated = read_json(self._model_stage("generate", experiment, seed) / worker.GENERATED)
         records = map(with_prediction, self.examples(experiment.dataset, "test"), generated["predictions"])
         write_lines(self.predictions_file(experiment, seed), records)
         return generated
@@ -186,9 +188,22 @@ class Run:
             summary = {"splits": summaries, "clusters": clusters(splits.test), "counts": splits.counts}
             write_json(folder / "summary.json", summary)
 
+        self._claim_folder(mark=True)
         recipe = settings.model_dump(mode="json", exclude={"files", "ids"})
         key = digest(recipe, source_fingerprint(settings, data_dir), code_digest("data"))
         return stage(self.folder / "stages" / f"data-{key}", make)
+
+    def _claim_folder(self, mark: bool) -> None:
+        """A run replaces its products without asking, so it must never take another's files for its own."""
+        marker = self.folder / ".mhqg-run"
+        taken = [name for name in ("models", "predictions", RESULTS, REPORT) if (self.folder / name).exists()]
+        if taken and not marker.exists():
+            raise KitError(
+                f"{self.folder} is not a run folder but has its own {taken[0]}. Choose another --out."
+            )
+        if mark:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            marker.touch()
 
     def _seed(self, seed: int | None) -> int:
         return self.params.seeds[0] if seed is None else seed

@@ -17,10 +17,8 @@ from mhqg_lib.files import digest, file_digest, write_text
 from mhqg_lib.methods.folders import CARD
 from mhqg_lib.runs.params import Experiment
 from mhqg_lib.runs.profiles import KIT
-from mhqg_lib.runs.results import RESULTS
-from mhqg_lib.runs.run import Run, code_digest
+from mhqg_lib.runs.run import REPORT, RESULTS, Run, code_digest
 
-REPORT = "report.html"
 RESULTS_LESSON = "10"
 
 
@@ -83,9 +81,14 @@ class _Lesson:
 
     def is_current(self) -> bool:
         try:
-            return _read(self.executed).metadata.get("mhqg_key") == self.key()
+            metadata = _read(self.executed).metadata
         except (OSError, ValueError):  # absent, or cut off by a kill
             return False
+        if "papermill" not in metadata:
+            raise KitError(
+                f"A run would overwrite {self.executed}, which no run wrote. Choose another --out."
+            )
+        return metadata.get("mhqg_key") == self.key()
 
     def withdraw(self) -> None:
         """Remove what other inputs produced, so that a failure leaves nothing stale. Stages are kept."""
@@ -135,14 +138,17 @@ def _literal(path: Path) -> str:
 
 def _this_python() -> type:
     """A kernel manager that starts this interpreter, whatever the user's `python3` kernel points to."""
+    import zmq
     from jupyter_client import AsyncKernelManager
     from jupyter_client.kernelspec import KernelSpec
 
     class Manager(AsyncKernelManager):
+        transport_encryption: Any = "auto" if zmq.has("curve") else "disabled"
+
         @property
         def kernel_spec(self) -> KernelSpec:
             argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            return KernelSpec(argv=argv, language="python")
+            return KernelSpec(argv=argv, language="python", metadata={"supported_encryption": ["curve"]})
 
     return Manager
 

@@ -19,7 +19,7 @@ from mhqg_lib.files import read_json, read_lines, write_json, write_text
 from mhqg_lib.methods.registry import find_method
 from mhqg_lib.methods.settings import MethodSettings
 
-JOB = "job.json"
+JOB, TRAINED, GENERATED = "job.json", "trained.json", "generated.json"
 _FAULT = "fault.txt"
 
 
@@ -37,10 +37,10 @@ def work(folder: Path) -> None:
     if weights:
         examples, started = read_split(data, "test"), time.monotonic()
         found = method.generate(examples, journal=folder / "resume")
-        name, result = "generated.json", {"predictions": found, "seconds": time.monotonic() - started}
+        name, result = GENERATED, {"predictions": found, "seconds": time.monotonic() - started}
     else:
         history = method.fit(read_split(data, "train"), read_split(data, "validation"), folder / "resume")
-        name, result = "trained.json", {"history": asdict(history)}
+        name, result = TRAINED, {"history": asdict(history)}
     if group.is_main_process:
         if not weights:
             method.save(folder / "model")
@@ -51,10 +51,8 @@ def work(folder: Path) -> None:
 
 def carry_out(folder: Path, job: dict[str, Any], processes: int) -> None:
     write_json(folder / JOB, job)
-    if processes == 1:
-        work(folder)
-    else:
-        _launch(folder, processes)
+    if not (folder / (GENERATED if job["trained"] else TRAINED)).exists():  # it does after a very late kill
+        work(folder) if processes == 1 else _launch(folder, processes)
     shutil.rmtree(folder / "resume", ignore_errors=True)
 
 

@@ -1,7 +1,8 @@
-"""CPU time against the usual scorers: `python tests/scoring/compare_speed.py PREDICTIONS.jsonl`."""
+"""CPU time against the usual scorers: `python benchmarks/scoring.py PREDICTIONS.jsonl`."""
 
 import sys
 import time
+from collections.abc import Callable
 
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.rouge.rouge import Rouge
@@ -10,10 +11,10 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 
 from mhqg_lib.data.records import read_records
-from mhqg_lib.scoring import ScoringSettings, interval, paired_test, score
+from mhqg_lib.scoring import Score, ScoringSettings, interval, paired_test, score
 
 
-def best_of_five(work):
+def best_of_five(work: Callable[[], object]) -> float:
     times = []
     for _ in range(5):
         for tokenizer in Tokenizer13a, TokenizerRegexp:
@@ -24,13 +25,13 @@ def best_of_five(work):
     return min(times)
 
 
-def main(path):
+def main(path: str) -> None:
     columns = ("prediction", "reference")
     records = [record for _, record in read_records(path, columns=columns)]
     predictions, references = ([record[name] for record in records] for name in columns)
     coco = [{i: [text] for i, text in enumerate(texts)} for texts in (references, predictions)]
 
-    def kit(metric, recipe):
+    def kit(metric: str, recipe: str) -> Score:
         return score(predictions, references, ScoringSettings(metrics=metric, recipe=recipe))[metric]
 
     three_seeds = [kit("bleu4", "default").subset([i % len(records) for i in range(7405)])] * 3
