@@ -51,7 +51,7 @@ def data_overview(datasets: Mapping[str, Sequence[Example]]) -> Plot:
     for (types, passages, questions), (name, examples) in zip(
         axes.reshape(-1, 3), datasets.items(), strict=True
     ):
-        found = Counter(example.hop_type or "none" for example in examples)
+        found = Counter[str](example.hop_type or "none" for example in examples)
         order = [kind for kind in [*HOP_GRAPHS, "none"] if found[kind]]
         sns.barplot(x=[found[kind] for kind in order], y=order, color=BLUE, ax=types)
         types.set(title=f"{name}: hop types", xlabel="examples")
