@@ -31,7 +31,7 @@ def _open_run(args: argparse.Namespace) -> Any:
 
 def _run(args: argparse.Namespace) -> None:
     from mhqg_lib.files import read_json
-    from mhqg_lib.runs.run import REPORT, RESULTS
+    from mhqg_lib.runs.inputs import REPORT, RESULTS
     from mhqg_lib.runs.runner import RESULTS_LESSON, find_notebooks, run_notebooks
     from mhqg_lib.views.tables import caveats, scores_table
 

@@ -8,6 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 HopType = Literal["2hop", "2hop_two_sided", "2hop_comparison", "3hop1", "3hop2", "4hop1", "4hop2", "4hop3"]
+ANNOTATED = ("intent", "entity", "hop_type", "plan", "sub_questions")
+"""The fields that the kit fills in where a method uses them and a record lacks them."""
 END = 0
 """The node that stands for the answer. Passages are nodes 1 to n, in the order of their steps."""
 

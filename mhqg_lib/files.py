@@ -73,10 +73,15 @@ def file_digest(path: Path) -> str:
 
 
 def source_digest(paths: Iterable[Path]) -> str:
-    """A hash of Python files that ignores comments, docstrings and layout."""
+    """A hash of source files that ignores Python's comments, docstrings and layout."""
 
     class WithoutDocstrings(ast.NodeTransformer):
         def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
             return None if isinstance(node.value, ast.Constant) else node
 
-    return digest([ast.unparse(WithoutDocstrings().visit(ast.parse(path.read_bytes()))) for path in paths])
+    def essence(path: Path) -> str:
+        if path.suffix != ".py":
+            return path.read_text(encoding="utf-8")
+        return ast.unparse(WithoutDocstrings().visit(ast.parse(path.read_bytes())))
+
+    return digest([essence(path) for path in paths])

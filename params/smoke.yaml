@@ -15,3 +15,5 @@ scoring:
 experiments:
   - {name: plain, method: plain, dataset: starter}
   - {name: plain_bart, method: plain, dataset: starter, overrides: {backbone: tiny-random-bart, decoding: {beams: 2}}}
+  - {name: plain_constrained, method: plain_constrained, dataset: starter, overrides: {source_tokens: 1024}}
+  - {name: ruby, method: ruby, dataset: starter, overrides: {source_tokens: 1024}}

@@ -1,6 +1,6 @@
 """Loading and saving weights and tokenizers, all through `transformers`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,21 @@ def save_pretrained(folder: Path, model: Any, tokenizer: Tokenizer) -> None:
     with _quietly():
         model.save_pretrained(folder)
         tokenizer.pretrained.save_pretrained(folder)
+
+
+def add_markers(model: Any, tokenizer: Tokenizer, words: Sequence[str]) -> dict[str, int]:
+    """A token for each word, which no text can spell. A new one starts from the word's own embedding."""
+    vocabulary = tokenizer.pretrained
+    if new := [word for word in words if f"<{word}>" not in vocabulary.get_added_vocab()]:
+        vocabulary.add_tokens([f"<{word}>" for word in new], special_tokens=True)
+        if len(vocabulary) > model.config.vocab_size:  # T5 has rows to spare
+            model.resize_token_embeddings(len(vocabulary), mean_resizing=False)
+    markers = {word: vocabulary.convert_tokens_to_ids(f"<{word}>") for word in words}
+    table = model.get_input_embeddings().weight
+    with torch.no_grad():
+        for word in new:
+            table[markers[word]] = table[tokenizer.encode_piece(word)].mean(0)
+    return markers
 
 
 def _tiny_model(family: str) -> Any:

@@ -47,6 +47,13 @@ class Tokenizer:
         text = _tidy(text).translate(self._stand_ins)
         return self.pretrained.encode(text, split_special_tokens=True, verbose=False)
 
+    def encode_piece(self, text: str) -> list[int]:
+        """Ids for `text` in the middle of an input: after a space, with no start or end token."""
+        text = " " + _tidy(text).translate(self._stand_ins)
+        return self.pretrained.encode(
+            text, add_special_tokens=False, split_special_tokens=True, verbose=False
+        )
+
     def decode(self, ids: Sequence[int], spelled_as_in: Iterable[str] = ()) -> str:
         text = _tidy(
             self.pretrained.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)

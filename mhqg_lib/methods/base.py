@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
+from mhqg_lib.annotate import annotate, complete
 from mhqg_lib.data.cutting import cut_to_fit
 from mhqg_lib.engine import generation
 from mhqg_lib.engine.backbone import Backbone
@@ -20,7 +21,7 @@ from mhqg_lib.engine.pretrained import load_model, load_tokenizer, save_pretrain
 from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.engine.training import Trainer
 from mhqg_lib.errors import KitError
-from mhqg_lib.examples import Example
+from mhqg_lib.examples import ANNOTATED, Example
 from mhqg_lib.methods.folders import open_model, write_card
 from mhqg_lib.methods.settings import MethodSettings
 from mhqg_lib.settings import Settings, checked
@@ -33,6 +34,8 @@ class Method:
 
     uses: ClassVar[tuple[str, ...]] = ()
     """The fields of `Example`, derived from the gold question, that this method sees. Others are hidden."""
+    labels: ClassVar[tuple[str, ...]] = ()
+    """The fields, beside `question`, that it learns from but never sees when it generates."""
     lesson: ClassVar[str] = "03"
     """The notebook that trains this method."""
 
@@ -44,13 +47,7 @@ class Method:
         self.settings, self.seed = settings, seed
         self.options: Any = checked(self.Options, settings.options, "options")
         self.counts: Counter[str] = Counter()
-        name = str(weights or settings.backbone)
-        locate_backbone(name, settings.source_tokens)
-        self.tokenizer, pretrained = load_tokenizer(name), load_model(name)
-        torch.manual_seed(seed)
-        self.model = self.build_model(pretrained)
-        if weights and (added := self._added_weights()):
-            read_weights(weights / ADDED_WEIGHTS, added)
+        self.open_weights(weights)
 
     def prompt(self, example: Example) -> str:
         """The model's input as text."""
@@ -73,23 +70,15 @@ class Method:
         """Train. With a `folder` for checkpoints, a run that was killed goes on from where it was."""
         if not train:
             raise KitError("There is no example to train on.")
-        items = [[self.training_item(example) for example in split] for split in (train, validation)]
-        trainer = Trainer(self.model, self.loss, self.settings.training, self.seed)
+        train, validation = (self.with_constraints(split, training=True) for split in (train, validation))
         with TemporaryDirectory() as scratch:
-            return trainer.fit(items[0], items[1], folder or Path(scratch))
+            return self.train(train, validation, folder or Path(scratch))
 
     def candidates(
         self, examples: Sequence[Example], decoding: Decoding | None = None, journal: Path | None = None
     ) -> list[list[str]]:
         """Every beam or sample for each example. With a `journal` folder, a killed run goes on."""
-        items = [self.source_item(example) for example in examples]
-        outputs = generation.generate(
-            self.model, items, decoding or self.settings.decoding, self.seed, journal
-        )
-        return [
-            [self.tokenizer.decode(ids, self._visible_text(example)) for ids in found]
-            for example, found in zip(examples, outputs, strict=True)
-        ]
+        return self.decode(self.with_constraints(examples), decoding or self.settings.decoding, journal)
 
     def generate(
         self, examples: Sequence[Example], decoding: Decoding | None = None, journal: Path | None = None
@@ -99,21 +88,62 @@ class Method:
 
     def save(self, folder: str | Path) -> None:
         """Write a model folder, which `load` opens anywhere."""
-        folder = Path(folder)
-        save_pretrained(folder, self.model.pretrained, self.tokenizer)
-        if added := self._added_weights():
-            write_tensors(folder / ADDED_WEIGHTS, dict(added))
-        write_card(folder, type(self), self.settings, self.seed)
+        self.save_weights(Path(folder))
+        write_card(Path(folder), type(self), self.settings, self.seed)
 
     @staticmethod
     def load(folder: str | Path, *, trust_code: bool = False) -> "Method":
         """Open a model folder. One with a user's own method holds Python code, and needs `trust_code`."""
         return open_model(Path(folder), trust_code)
 
+    # The next four serve one model. A method made of several replaces them.
+
+    def open_weights(self, folder: Path | None) -> None:
+        name = str(folder or self.settings.backbone)
+        locate_backbone(name, self.settings.source_tokens)
+        self.tokenizer, pretrained = load_tokenizer(name), load_model(name)
+        torch.manual_seed(self.seed)
+        self.model = self.build_model(pretrained)
+        if folder and (added := self._added_weights()):
+            read_weights(folder / ADDED_WEIGHTS, added)
+
+    def save_weights(self, folder: Path) -> None:
+        save_pretrained(folder, self.model.pretrained, self.tokenizer)
+        if added := self._added_weights():
+            write_tensors(folder / ADDED_WEIGHTS, dict(added))
+
+    def train(self, train: Sequence[Example], validation: Sequence[Example], folder: Path) -> History:
+        items = [[self.training_item(example) for example in split] for split in (train, validation)]
+        return Trainer(self.model, self.loss, self.settings.training, self.seed).fit(
+            items[0], items[1], folder
+        )
+
+    def decode(
+        self, examples: Sequence[Example], decoding: Decoding, journal: Path | None
+    ) -> list[list[str]]:
+        items = [self.source_item(example) for example in examples]
+        outputs = generation.generate(self.model, items, decoding, self.seed, journal)
+        return [
+            [self.tokenizer.decode(ids, self._visible_text(example)) for ids in found]
+            for example, found in zip(examples, outputs, strict=True)
+        ]
+
+    def with_constraints(self, examples: Sequence[Example], *, training: bool = False) -> list[Example]:
+        """The examples with what this method uses. A run annotates them beforehand; others are done here."""
+        for field in set(self.uses) - set(ANNOTATED):
+            if missing := [example.id for example in examples if not getattr(example, field)]:
+                raise KitError(f"Example '{missing[0]}' has no {field}, which {type(self).__name__} needs.")
+        if set(self.uses).isdisjoint(ANNOTATED) or all(example.plan for example in examples):
+            return list(examples)
+        if training:
+            return annotate(examples, self.settings.constraints, None, labels=True)[0]
+        unwanted = {"entity": None} if self.settings.constraints.entity == "none" else {}
+        return [
+            example if example.plan else complete(example).model_copy(update=unwanted) for example in examples
+        ]
+
     def source_item(self, example: Example) -> Item:
         """The input for `example`, built from what a generator may see, and cut to `source_tokens`."""
-        if missing := [field for field in self.uses if not getattr(example, field)]:
-            raise KitError(f"Example '{example.id}' has no {missing[0]}, which {type(self).__name__} needs.")
         visible, limit = example.for_generation(self.uses), self.settings.source_tokens
         if len((item := self.item(visible)).source) <= limit:
             return item

@@ -14,7 +14,11 @@ from mhqg_lib.files import digest, source_digest
 if TYPE_CHECKING:
     from mhqg_lib.methods.base import Method
 
-BUILT_IN = {"plain": "mhqg_lib.methods.plain:Plain"}
+BUILT_IN = {
+    "plain": "mhqg_lib.methods.plain:Plain",
+    "plain_constrained": "mhqg_lib.methods.plain:PlainConstrained",
+    "ruby": "mhqg_lib.methods.ruby.method:Ruby",
+}
 
 
 def find_method(name: str) -> "type[Method]":
@@ -52,4 +56,8 @@ def _import_file(path: Path) -> ModuleType:
 
 def method_digest(method: "type[Method]") -> str:
     """Changes with the code of the method and of each method it inherits from, but not with comments."""
-    return digest(method.__name__, source_digest(Path(inspect.getfile(c)) for c in method.__mro__[:-1]))
+    files = [Path(inspect.getfile(ancestor)) for ancestor in method.__mro__[:-1]]
+    packages = [file.parent for file in files if file.parent.parent == Path(__file__).parent]  # such as ruby/
+    return digest(
+        method.__name__, source_digest(files + [f for p in packages for f in sorted(p.glob("*.py"))])
+    )

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from mhqg_lib.annotate import ConstraintSettings
 from mhqg_lib.engine.settings import Decoding, Training
 from mhqg_lib.settings import Settings
 
@@ -15,6 +16,8 @@ class ModelSettings(Settings):
     """The longest input. A longer one is cut, and counted."""
     target_tokens: int = Field(128, ge=4, le=1024)
     """The longest training question. A longer one is cut, and counted."""
+    constraints: ConstraintSettings = ConstraintSettings()
+    """Where the intent, entity and plan come from, for the methods that use them."""
     training: Training = Training()
     """See the training parameters."""
     decoding: Decoding = Decoding()

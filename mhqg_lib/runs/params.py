@@ -5,8 +5,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
+from mhqg_lib.annotate import ConstraintSettings
 from mhqg_lib.data import DatasetSettings
 from mhqg_lib.errors import suggest
+from mhqg_lib.llm import LlmSettings
 from mhqg_lib.methods.settings import MethodSettings, ModelSettings
 from mhqg_lib.scoring import ScoringSettings
 from mhqg_lib.settings import Settings, checked
@@ -47,8 +49,15 @@ class Experiment(Settings):
     """A name from `datasets`."""
     overrides: dict[str, Any] = Field(default_factory=dict)
     """Changes to the shared model parameters, and the method's own `options`."""
+    trained_on: str | None = None
+    """Another data set to train and validate on. `dataset` then gives only the test split."""
+    test_constraints: dict[str, Any] = Field(default_factory=dict)
+    """Changes to `constraints` for the test split alone, so that the same model meets other inputs."""
     control: str | None = None
     """The experiment to test it against. Default: the data set's first one that sees the same inputs."""
+
+    def dataset_of(self, split: str) -> str:
+        return self.dataset if split == "test" else self.trained_on or self.dataset
 
     def __str__(self) -> str:
         return f"{self.dataset}/{self.name}"
@@ -69,6 +78,8 @@ class Params(ModelSettings):
     """Named data sets."""
     scoring: ScoringSettings = ScoringSettings()
     """The metrics and their recipe."""
+    llm: LlmSettings | None = None
+    """An endpoint for annotation, planning and judges. Without one, no text leaves the machine."""
     experiments: tuple[Experiment, ...] = Field(min_length=1)
     """What to train and compare."""
     select: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
@@ -82,7 +93,8 @@ class Params(ModelSettings):
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError(f"a seed is listed twice: {self.seeds}")
         for experiment in self.experiments:
-            _require(f"{experiment}: unknown data set", experiment.dataset, list(self.datasets))
+            for split in ("train", "test"):
+                _require(f"{experiment}: unknown data set", experiment.dataset_of(split), list(self.datasets))
             if experiment.control:
                 others = [
                     e.name for e in self.experiments if e.dataset == experiment.dataset and e != experiment
@@ -99,6 +111,11 @@ class Params(ModelSettings):
     def settings_of(self, experiment: Experiment) -> MethodSettings:
         shared = self.model_dump(include=set(ModelSettings.model_fields))
         return checked(MethodSettings, merged(shared, experiment.overrides), f"{experiment}: overrides")
+
+    def constraints_of(self, experiment: Experiment, split: str) -> ConstraintSettings:
+        changes = experiment.test_constraints if split == "test" else {}
+        given = self.settings_of(experiment).constraints.model_dump() | changes
+        return checked(ConstraintSettings, given, f"{experiment}: test_constraints")
 
 
 def _require(what: str, name: str, valid: list[str]) -> None:

@@ -7,8 +7,9 @@ from statistics import mean, stdev
 from typing import Any
 
 from mhqg_lib.files import write_json
+from mhqg_lib.runs.inputs import RESULTS
 from mhqg_lib.runs.params import Experiment
-from mhqg_lib.runs.run import RESULTS, Run
+from mhqg_lib.runs.run import Run
 from mhqg_lib.scoring import Score, interval, paired_test
 
 
@@ -32,12 +33,17 @@ def control_of(run: Run, experiment: Experiment) -> Experiment | None:
     peers = [other for other in run.experiments if other.dataset == experiment.dataset]
     if experiment.control:
         return next((other for other in peers if other.name == experiment.control), None)
-    first = next(other for other in peers if _inputs(run, other) == _inputs(run, experiment))
+    first = next(other for other in peers if _given(run, other) == _given(run, experiment))
     return None if first == experiment else first
 
 
 def _inputs(run: Run, experiment: Experiment) -> list[str]:
-    return ["passages", "answer", *sorted(run.method(experiment.method).uses)]
+    """A plan is made from the other inputs, so it is a method's own work and not something it is given."""
+    return ["passages", "answer", *sorted(set(run.method(experiment.method).uses) - {"plan"})]
+
+
+def _given(run: Run, experiment: Experiment) -> list[list[str]]:
+    return [run.contents(experiment, split, *_inputs(run, experiment)) for split in ("train", "test")]
 
 
 def _dataset(run: Run, name: str) -> dict[str, Any]:
@@ -56,7 +62,7 @@ def _experiment(
     resampling = {"resamples": scoring.resamples, "seed": scoring.seed}
     clusters = run.data_summary(experiment.dataset)["clusters"]
     metrics = {}
-    for metric in scoring.metrics:
+    for metric in scores[str(experiment)][0]:
         own = [found[metric] for found in scores[str(experiment)]]
         values = [score.value for score in own]
         low, high = interval(own, clusters, **resampling)
@@ -65,7 +71,9 @@ def _experiment(
             "by_seed": values,
             "signature": own[0].signature,
         }
-        if control:
+        if control and [s[metric].signature for s in scores[str(control)][:1] if metric in s] == [
+            own[0].signature
+        ]:
             test = paired_test(own, [found[metric] for found in scores[str(control)]], clusters, **resampling)
             metrics[metric]["against_control"] = _without_nan(test._asdict())
     return {
@@ -81,7 +89,11 @@ def _experiment(
 
 def _recipe(run: Run, experiment: Experiment) -> dict[str, Any]:
     settings = run.params.settings_of(experiment).model_dump(mode="json")
-    return {"method": run.method(experiment.method).__name__, "inputs": _inputs(run, experiment), **settings}
+    return {
+        "method": run.method(experiment.method).__name__,
+        "inputs": _inputs(run, experiment),
+        **settings,
+    } | experiment.model_dump(include={"trained_on", "test_constraints"})
 
 
 def _differences(a: dict[str, Any], b: dict[str, Any], prefix: str = "") -> list[str]:

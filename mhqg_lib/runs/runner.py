@@ -15,9 +15,10 @@ from filelock import FileLock, Timeout
 from mhqg_lib.errors import KitError, suggest
 from mhqg_lib.files import digest, file_digest, write_text
 from mhqg_lib.methods.folders import CARD
+from mhqg_lib.runs.inputs import REPORT, RESULTS, code_digest
 from mhqg_lib.runs.params import Experiment
 from mhqg_lib.runs.profiles import KIT
-from mhqg_lib.runs.run import REPORT, RESULTS, Run, code_digest
+from mhqg_lib.runs.run import Run
 
 RESULTS_LESSON = "10"
 
@@ -64,7 +65,10 @@ class _Lesson:
         self.inputs = digest(
             [cell.source for cell in _read(source).cells],
             code_digest(),
-            run.params.model_dump(mode="json", include={"name", "backbone", "datasets", "scoring"}),
+            run.params.model_dump(
+                mode="json", include={"name", "backbone", "datasets", "constraints", "scoring"}
+            ),
+            run.params.llm and run.params.llm.identity(),
             [run.data_summary(dataset) for dataset in run.datasets],
             [(e.model_dump(), run.params.settings_of(e).model_dump()) for e in self.experiments],
             [run.stage_folder("score", *case).name for case in self.cases],

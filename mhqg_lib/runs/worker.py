@@ -14,17 +14,13 @@ from typing import Any
 import psutil
 
 from mhqg_lib.errors import KitError
-from mhqg_lib.examples import Example
-from mhqg_lib.files import read_json, read_lines, write_json, write_text
+from mhqg_lib.files import read_json, write_json, write_text
 from mhqg_lib.methods.registry import find_method
 from mhqg_lib.methods.settings import MethodSettings
+from mhqg_lib.runs.inputs import read_split
 
 JOB, TRAINED, GENERATED = "job.json", "trained.json", "generated.json"
 _FAULT = "fault.txt"
-
-
-def read_split(data: Path, split: str) -> list[Example]:
-    return [Example.model_validate(record) for record in read_lines(data / f"{split}.jsonl")]
 
 
 def work(folder: Path) -> None:
@@ -32,14 +28,15 @@ def work(folder: Path) -> None:
     from mhqg_lib.engine.runtime import accelerator, describe
 
     job, group = read_json(folder / JOB), accelerator()
-    data, weights = folder.parent / job["data"], job["trained"] and folder.parent / job["trained"] / "model"
+    weights = job["trained"] and folder.parent / job["trained"] / "model"
+    splits = {split: read_split(folder.parent / stage, split) for split, stage in job["splits"].items()}
     method = find_method(job["method"])(MethodSettings(**job["settings"]), job["seed"], weights)
     if weights:
-        examples, started = read_split(data, "test"), time.monotonic()
+        examples, started = splits["test"], time.monotonic()
         found = method.generate(examples, journal=folder / "resume")
         name, result = GENERATED, {"predictions": found, "seconds": time.monotonic() - started}
     else:
-        history = method.fit(read_split(data, "train"), read_split(data, "validation"), folder / "resume")
+        history = method.fit(splits["train"], splits["validation"], folder / "resume")
         name, result = TRAINED, {"history": asdict(history)}
     if group.is_main_process:
         if not weights:

@@ -46,7 +46,8 @@ class Score:
             return 100 * bleu.value(totals)
         if self.metric == "meteor":
             return 100 * meteor.value(totals)
-        return 100 * totals[..., 0] / totals[..., 1]
+        with np.errstate(invalid="ignore"):  # NaN where no item has weight
+            return 100 * totals[..., 0] / totals[..., 1]
 
     def per_item(self) -> np.ndarray:
         """A value for each item, to sort cases by. For BLEU and METEOR their mean is not `value`."""

@@ -53,7 +53,7 @@ def paired_test(
     values = _bootstrap(a[0], totals, resamples, seed)
     low, high = _middle(values[: len(a)].mean(0) - values[len(a) :].mean(0))
     by_chance = _swapped(a[0], totals[: len(a)], totals[len(a) :], resamples, seed)
-    as_large = int((np.abs(by_chance) >= abs(delta) - 1e-9).sum())  # Rounding must not break a tie.
+    as_large = int((~(np.abs(by_chance) < abs(delta) - 1e-9)).sum())  # A tie or a NaN is no evidence.
     return Difference(delta, low, high, (as_large + 1) / (resamples + 1))
 
 

@@ -90,6 +90,14 @@ def batch_padding(batchings: Mapping[str, Sequence[Sequence[int]]]) -> Plot:
     return plot
 
 
+def block_weights(tokens: Sequence[str], blocks: Sequence[str], weights: Any) -> Plot:
+    """`weights` is [tokens, blocks]."""
+    plot, (axis,) = new_plot(11, 1.3 + 0.24 * len(blocks))
+    labels = [block if len(block) < 46 else block[:45] + "…" for block in blocks]
+    sns.heatmap(weights.T, xticklabels=tokens, yticklabels=labels, cmap="Blues", vmin=0, ax=axis)
+    return plot
+
+
 def resampled_scores(values: Mapping[str, Sequence[float]], label: str) -> Plot:
     plot, (axis,) = new_plot(8, 2.8)
     sns.histplot(dict(values), element="step", bins=30, ax=axis)

@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from mhqg_lib.files import write_text
-from mhqg_lib.runs.run import REPORT, Run
+from mhqg_lib.runs.inputs import REPORT
+from mhqg_lib.runs.run import Run
 from mhqg_lib.views import result_plots, tables
 from mhqg_lib.views.cards import ranked_cases
 

@@ -1,6 +1,5 @@
 """Pictures of a run's results."""
 
-from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -35,35 +34,39 @@ def training_curves(run: Run, experiments: list[Experiment]) -> Plot:
     return plot
 
 
-def _intervals(
-    rows: dict[str, Any], metrics: list[str], pick: Callable[[Any], list[Any]]
-) -> tuple[Plot, Any]:
+def _intervals(results: dict[str, Any], rows: dict[str, dict[str, Any]], middle: str) -> tuple[Plot, Any]:
+    """`rows` has, for each label and metric, a `middle`, a `low` and a `high`."""
+    metrics = headline_metrics(results)
     plot, axes = new_plot(11, 1.1 + 0.4 * len(rows), 1, len(metrics), sharey=True)
     for axis, metric in zip(axes, metrics, strict=True):
-        for place, experiment in enumerate(rows.values()):
-            middle, low, high = pick(experiment["metrics"][metric])
-            axis.plot(middle, place, "o", color=BLUE)
-            if low is not None:
-                axis.hlines(place, low, high, color=BLUE)
+        for place, row in enumerate(rows.values()):
+            if found := row.get(metric):
+                axis.plot(found[middle], place, "o", color=BLUE)
+                if found["low"] is not None:
+                    axis.hlines(place, found["low"], found["high"], color=BLUE)
         axis.set(title=METRIC_NAMES[metric], ylim=(len(rows) - 0.5, -0.5))
     axes[0].set_yticks(range(len(rows)), list(rows))
     return plot, axes
 
 
 def score_intervals(results: dict[str, Any]) -> Plot:
-    rows = {f"{e['dataset']}/{e['name']}": e for e in results["experiments"]}
-    return _intervals(rows, headline_metrics(results), lambda m: [m["mean"], m["low"], m["high"]])[0]
+    return _intervals(
+        results, {f"{e['dataset']}/{e['name']}": e["metrics"] for e in results["experiments"]}, "mean"
+    )[0]
 
 
 def paired_differences(results: dict[str, Any]) -> Plot | None:
     """Each experiment minus its control; None if no experiment has one."""
-    rows = {f"{e['dataset']}/{e['name']} − {e['control']}": e for e in results["experiments"] if e["control"]}
+    rows = {
+        f"{e['dataset']}/{e['name']} − {e['control']}": {
+            m: s.get("against_control") for m, s in e["metrics"].items()
+        }
+        for e in results["experiments"]
+        if e["control"]
+    }
     if not rows:
         return None
-    parts = ("delta", "low", "high")
-    plot, axes = _intervals(
-        rows, headline_metrics(results), lambda m: [m["against_control"][p] for p in parts]
-    )
+    plot, axes = _intervals(results, rows, "delta")
     for axis in axes:
         axis.axvline(0, color="0.2", linewidth=1)
     return plot

@@ -1,54 +1,83 @@
 """A run's data and results as tables."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from mhqg_lib.examples import HOP_GRAPHS, Example, mentions
+from mhqg_lib.examples import Example, mentions
 from mhqg_lib.runs.params import Experiment
 from mhqg_lib.runs.run import Run
 
 METRIC_NAMES = {f"bleu{n}": f"BLEU-{n}" for n in range(1, 5)}
 METRIC_NAMES |= {"rouge_l": "ROUGE-L", "meteor": "METEOR", "bertscore": "BERTScore"}
+JUDGED = {
+    "intent_consistency": "Intent (1-5)",
+    "hop_type_consistency": "Hop type (1-5)",
+    "hop_accuracy": "Hops (0-3)",
+}
+METRIC_NAMES |= {"entity_consistency": "Entity %", **JUDGED}
+
+
+def all_metrics(results: dict[str, Any]) -> list[str]:
+    return list(
+        dict.fromkeys(metric for experiment in results["experiments"] for metric in experiment["metrics"])
+    )
 
 
 def headline_metrics(results: dict[str, Any]) -> list[str]:
     """The run's metrics, of the BLEUs only the highest order."""
-    metrics = list(results["experiments"][0]["metrics"])
+    metrics = all_metrics(results)
     bleus = sorted(metric for metric in metrics if metric.startswith("bleu"))
     return [metric for metric in metrics if metric not in bleus[:-1]]
 
 
-def _bounds(found: dict[str, Any], sign: str = "") -> str:
-    return "" if found["low"] is None else f" [{found['low']:{sign}.1f}, {found['high']:{sign}.1f}]"
+def _number(value: float, metric: str, sign: str = "") -> str:
+    return f"{value:{sign}.{2 if metric in JUDGED else 1}f}"
+
+
+def _bounds(found: dict[str, Any], metric: str, sign: str = "") -> str:
+    if found["low"] is None:
+        return ""
+    return f" [{_number(found['low'], metric, sign)}, {_number(found['high'], metric, sign)}]"
+
+
+def _by_metric(rows: dict[str, dict[str, str]], metrics: list[str]) -> pd.DataFrame:
+    """A cell stays empty where an experiment lacks the metric."""
+    cells = [[row.get(metric, "") for metric in metrics] for row in rows.values()]
+    return pd.DataFrame(cells, list(rows), [METRIC_NAMES.get(metric, metric) for metric in metrics])
 
 
 def scores_table(results: dict[str, Any], metrics: list[str] | None = None) -> pd.DataFrame:
     """Mean, ± the standard deviation over seeds where there are several, and [95% interval]."""
 
-    def cell(found: dict[str, Any]) -> str:
-        spread = "" if found["spread"] is None else f" ± {found['spread']:.1f}"
-        return f"{found['mean']:.1f}{spread}{_bounds(found)}"
+    def cell(metric: str, found: dict[str, Any]) -> str:
+        spread = "" if found["spread"] is None else f" ± {_number(found['spread'], metric)}"
+        return _number(found["mean"], metric) + spread + _bounds(found, metric)
 
-    shown = metrics or headline_metrics(results)
     rows = {
-        f"{e['dataset']}/{e['name']}": {METRIC_NAMES[m]: cell(e["metrics"][m]) for m in shown}
+        f"{e['dataset']}/{e['name']}": {metric: cell(metric, found) for metric, found in e["metrics"].items()}
         for e in results["experiments"]
     }
-    return pd.DataFrame.from_dict(rows, orient="index")
+    return _by_metric(rows, metrics or headline_metrics(results))
 
 
 def differences_table(results: dict[str, Any]) -> pd.DataFrame:
     """Each experiment minus its control, [95% paired interval], and the p-value."""
     rows = {}
     for e in filter(lambda e: e["control"], results["experiments"]):
-        tests = {METRIC_NAMES[m]: e["metrics"][m]["against_control"] for m in headline_metrics(results)}
-        cells = {m: f"{t['delta']:+.1f}{_bounds(t, '+')} p={t['p_value']:.3f}" for m, t in tests.items()}
+        tests = {
+            m: found["against_control"] for m, found in e["metrics"].items() if "against_control" in found
+        }
+        cells = {
+            m: f"{_number(t['delta'], m, '+')}{_bounds(t, m, '+')} p={t['p_value']:.3f}"
+            for m, t in tests.items()
+        }
         rows[f"{e['dataset']}/{e['name']} − {e['control']}"] = cells | {
             "differs in": ", ".join(e["differs_in"])
         }
-    return pd.DataFrame.from_dict(rows, orient="index")
+    return _by_metric(rows, [*headline_metrics(results), "differs in"])
 
 
 def caveats(results: dict[str, Any]) -> list[str]:
@@ -99,16 +128,26 @@ def experiments_table(run: Run) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def by_hop_type(run: Run, metric: str) -> pd.DataFrame:
+def _by_group(run: Run, metric: str, name: str, group_of: Callable[[Example], Any]) -> pd.DataFrame:
     rows = []
     for experiment in run.experiments:
-        kinds = [example.hop_type or "none" for example in run.examples(experiment.dataset, "test")]
+        groups = [group_of(example) for example in run.examples(experiment.dataset, "test")]
         scores = [run.scores(experiment, seed)[metric] for seed in run.params.seeds]
-        for kind in sorted(set(kinds), key=[*HOP_GRAPHS, "none"].index):
-            value = sum(score.subset([k == kind for k in kinds]).value for score in scores) / len(scores)
-            rows.append([experiment.dataset, experiment.name, kind, kinds.count(kind), value])
-    return pd.DataFrame(
-        rows, columns=["data set", "experiment", "hop type", "examples", METRIC_NAMES[metric]]
+        for group in sorted(set(groups)):
+            value = sum(score.subset([g == group for g in groups]).value for score in scores) / len(scores)
+            rows.append([experiment.dataset, experiment.name, group, groups.count(group), value])
+    return pd.DataFrame(rows, columns=["data set", "experiment", name, "examples", METRIC_NAMES[metric]])
+
+
+def by_hop_type(run: Run, metric: str) -> pd.DataFrame:
+    return _by_group(run, metric, "hop type", lambda example: example.hop_type or "none")
+
+
+def by_hop_count(run: Run, metric: str) -> pd.DataFrame:
+    """A row for each experiment, and a column for each number of gold passages."""
+    table = _by_group(run, metric, "hops", lambda example: sum(not p.distractor for p in example.passages))
+    return table.pivot(index=["data set", "experiment"], columns="hops", values=[METRIC_NAMES[metric]]).round(
+        1
     )
 
 

@@ -55,13 +55,13 @@ def test_deleting_all_that_comes_from_the_gold_question_changes_nothing(kind, so
 
 
 def test_a_declared_field_is_seen_and_required():
-    class WithIntent(Snoop):
-        uses = ("intent",)
+    class Typed(Snoop):
+        uses = ("type",)
 
-    method = WithIntent(settings(source_tokens=1024))
-    assert EXAMPLES[0].intent in method.tokenizer.decode(method.source_item(EXAMPLES[0]).source)
-    with pytest.raises(KitError, match="has no intent"):
-        method.generate([EXAMPLES[0].model_copy(update={"intent": None})])
+    method = Typed(settings(source_tokens=1024))
+    assert "'type': 'bridge'" in method.tokenizer.decode(method.source_item(EXAMPLES[0]).source)
+    with pytest.raises(KitError, match="has no type"):
+        method.generate([EXAMPLES[0].model_copy(update={"type": None})])
 
 
 def test_cuts_are_counted():
