@@ -4,8 +4,11 @@ backbone: google/flan-t5-small
 datasets:
   starter: {source: starter}
 training:
-  epochs: 3
+  epochs: 1
+  batch_size: 4
   learning_rate: 5.0e-4
+  dropout: 0.0
+  validations_per_epoch: 3
   tokens_per_pass: 1024
 decoding:
   tokens_per_pass: 8192
@@ -16,3 +19,5 @@ experiments:
   - {name: plain, method: plain, dataset: starter}
   - {name: plain_beam, method: plain, dataset: starter, overrides: {decoding: {beams: 4}}}
   - {name: untuned, method: plain, dataset: starter, overrides: {training: {epochs: 0}}}
+  - {name: plain_constrained, method: plain_constrained, dataset: starter}
+  - {name: ruby, method: ruby, dataset: starter}

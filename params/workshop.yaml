@@ -2,8 +2,8 @@
 name: workshop
 backbone: google/flan-t5-small
 datasets:
-  hotpotqa: {source: hotpotqa, limit: {train: 600, validation: 60, test: 100}}
-  musique: {source: musique, limit: {train: 300, validation: 40, test: 100}}
+  hotpotqa: {source: hotpotqa, limit: {train: 400, validation: 50, test: 100}}
+  musique: {source: musique, limit: {train: 200, validation: 30, test: 100}}
 training:
   epochs: 1
   learning_rate: 5.0e-4
@@ -15,3 +15,5 @@ scoring:
 experiments:
   - {name: plain, method: plain, dataset: hotpotqa}
   - {name: plain, method: plain, dataset: musique}
+  - {name: plain_constrained, method: plain_constrained, dataset: musique}
+  - {name: ruby, method: ruby, dataset: musique}
