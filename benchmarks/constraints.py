@@ -1,9 +1,10 @@
-"""Print the figures in docs/constraints.md: python tests/annotate/measure.py DATA_DIR SPLIT [MODEL]"""
+"""Print the figures in docs/constraints.md: python benchmarks/constraints.py DATA_DIR SPLIT [MODEL]"""
 
 import sys
 import time
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from mhqg_lib.annotate import ConstraintSettings, annotate
 from mhqg_lib.annotate.completion import guess_hop_type
@@ -13,10 +14,10 @@ from mhqg_lib.data import DatasetSettings, load_splits
 from mhqg_lib.views.plans import intent_table, order_table
 
 
-def main(folder, split, model=None):
+def main(folder: str, split: str, model: str | None = None) -> None:
     examples = getattr(load_splits(DatasetSettings(source="musique"), Path(folder)), split)
 
-    def annotated(**settings):
+    def annotated(**settings: Any) -> Any:
         return annotate(examples, ConstraintSettings(**settings), None, labels=True)
 
     start = time.process_time()
