@@ -19,7 +19,7 @@ use_venv() {
   done
   echo "Installing the kit into $venv. This takes a few minutes, once." >&2
   "$python" -m pip --version >/dev/null 2>&1 || "$candidate" -m venv "$venv"
-  (cd "$kit" && "$python" -m pip install --quiet --no-compile -c constraints.txt -e .)
+  (cd "$kit" && "$python" -m pip install --quiet -c constraints.txt -e .)
   echo "$wanted" >"$venv/installed"
 }
 
@@ -30,7 +30,7 @@ export PYTHONPATH="$kit${PYTHONPATH:+:$PYTHONPATH}" # this checkout's code, whic
 shift
 cd "$kit"
 for package in ruff mypy pytest hypothesis pycocoevalcap; do
-  has "$python" $package || "$python" -m pip install --quiet --no-compile -c constraints.txt -e '.[dev]'
+  has "$python" $package || "$python" -m pip install --quiet -c constraints.txt -e '.[dev]'
 done
 "$python" -m ruff check .
 "$python" -m ruff format --check .
