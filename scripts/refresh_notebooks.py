@@ -10,6 +10,8 @@ from mhqg_lib.runs.profiles import load_params
 from mhqg_lib.runs.run import Run
 from mhqg_lib.runs.runner import find_notebooks, run_notebooks
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
 
 def refresh(source: Path, executed: Path) -> None:
     notebook, done = (nbformat.read(path, as_version=4) for path in (source, executed))
@@ -17,8 +19,10 @@ def refresh(source: Path, executed: Path) -> None:
     pairs = [pair for pair in zip(notebook.cells, results, strict=True) if pair[0].cell_type == "code"]
     for number, (cell, result) in enumerate(pairs, 1):
         cell.execution_count = number
-        # Progress bars and download notices go to stderr, and say nothing to a later reader.
-        cell.outputs = [output for output in result.outputs if output.get("name") != "stderr"]
+        # Progress bars and download notices say nothing to a later reader.
+        cell.outputs = [
+            o for o in result.outputs if o.get("name") != "stderr" and WIDGET not in o.get("data", ())
+        ]
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = number

@@ -15,13 +15,16 @@ def perplexities(groups: Mapping[str, Sequence[str]], model_name: str = GPT2) ->
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
+    from mhqg_lib.engine.pretrained import quietly
+
     locate(model_name)
     tokenizer = AutoTokenizer.from_pretrained(model_name)
     if (start := tokenizer.bos_token_id) is None:
         raise KitError(
             f"Perplexity needs a causal model with a start token, such as {GPT2}, not '{model_name}'."
         )
-    model = AutoModelForCausalLM.from_pretrained(model_name).eval()
+    with quietly():
+        model = AutoModelForCausalLM.from_pretrained(model_name).eval()
 
     @torch.no_grad()
     def measure(texts: Sequence[str]) -> torch.Tensor:

@@ -15,8 +15,8 @@ from mhqg_lib.errors import KitError
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """No progress bars, and no warning that flan-t5's output layer is untied, as it should be."""
+def quietly() -> Iterator[None]:
+    """No progress widget, and no warning of what is meant, such as flan-t5's untied output layer."""
     log = transformers.logging
     level, bars = log.get_verbosity(), log.is_progress_bar_enabled()
     log.set_verbosity_error()
@@ -37,7 +37,7 @@ def _revision(name: str) -> dict[str, str]:
 def load_tokenizer(name: str) -> Tokenizer:
     if name in TINY:
         return Tokenizer(_byte_tokenizer())
-    with _quietly():
+    with quietly():
         return Tokenizer(transformers.AutoTokenizer.from_pretrained(name, **_revision(name)))
 
 
@@ -46,7 +46,7 @@ def load_model(name: str) -> Any:
     if name in TINY:
         return _tiny_model(TINY[name])
     try:
-        with _quietly():
+        with quietly():
             model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
                 name, dtype=torch.float32, output_loading_info=True, **_revision(name)
             )
@@ -58,7 +58,7 @@ def load_model(name: str) -> Any:
 
 
 def save_pretrained(folder: Path, model: Any, tokenizer: Tokenizer) -> None:
-    with _quietly():
+    with quietly():
         model.save_pretrained(folder)
         tokenizer.pretrained.save_pretrained(folder)
 

@@ -58,7 +58,7 @@ class Inputs:
 
     @cached_property
     def _client(self) -> Client | None:
-        return self.params.llm and Client(self.params.llm, self.folder / "llm_cache")
+        return Client(self.params.llm, self.folder / "llm_cache") if self.params.llm else None
 
     def data_summary(self, dataset: str) -> dict[str, Any]:
         """Each split's size and hashes, the test set's clusters, and counts of all that was left out."""

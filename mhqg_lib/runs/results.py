@@ -71,10 +71,9 @@ def _experiment(
             "by_seed": values,
             "signature": own[0].signature,
         }
-        if control and [s[metric].signature for s in scores[str(control)][:1] if metric in s] == [
-            own[0].signature
-        ]:
-            test = paired_test(own, [found[metric] for found in scores[str(control)]], clusters, **resampling)
+        theirs = [found[metric] for found in scores.get(str(control), ()) if metric in found]
+        if theirs and theirs[0].signature == own[0].signature:  # a judge's differs if the intents do
+            test = paired_test(own, theirs, clusters, **resampling)
             metrics[metric]["against_control"] = _without_nan(test._asdict())
     return {
         "name": experiment.name,
@@ -89,11 +88,8 @@ def _experiment(
 
 def _recipe(run: Run, experiment: Experiment) -> dict[str, Any]:
     settings = run.params.settings_of(experiment).model_dump(mode="json")
-    return {
-        "method": run.method(experiment.method).__name__,
-        "inputs": _inputs(run, experiment),
-        **settings,
-    } | experiment.model_dump(include={"trained_on", "test_constraints"})
+    method = {"method": run.method(experiment.method).__name__, "inputs": _inputs(run, experiment)}
+    return method | settings | experiment.model_dump(include={"trained_on", "test_constraints"})
 
 
 def _differences(a: dict[str, Any], b: dict[str, Any], prefix: str = "") -> list[str]:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import torch
 from tqdm.auto import tqdm
-from transformers import AutoConfig, AutoModel, AutoTokenizer, logging
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import cached_file
 
+from mhqg_lib.engine.pretrained import quietly
 from mhqg_lib.engine.runtime import pick_device
 from mhqg_lib.errors import KitError
 from mhqg_lib.scoring.baselines import baselines, short_name
@@ -94,14 +95,10 @@ def _load_encoder(name: str, layer: int) -> Any:
     if layer > config.num_hidden_layers:
         raise KitError(f"`bertscore_layer` is {layer}, but '{name}' has {config.num_hidden_layers} layers.")
     config.num_hidden_layers = layer
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # Or it lists every weight left out on purpose.
-    try:
+    with quietly():  # Or it lists every weight left out on purpose.
         model, report = AutoModel.from_pretrained(
             name, config=config, dtype=torch.float32, output_loading_info=True
         )
-    finally:
-        logging.set_verbosity(verbosity)
     if absent := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise KitError(f"The BERTScore model '{name}' lacks {len(absent)} weights, such as {absent[0]}.")
     return model.get_encoder() if config.is_encoder_decoder else model

@@ -17,6 +17,13 @@ _LINE = Markup('<p style="margin:.45em 0"><b>{}</b> {}</p>')
 _ANSWER = Markup('<mark style="background:#de8f0555;color:inherit;font-weight:bold">{}</mark>')
 
 
+class Cards(Markup):
+    """HTML that a notebook displays and a template takes as it is."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+
 def _marked(passage: Passage, answer: str) -> Markup:
     """The answer in bold on orange, and the evidence underlined."""
 
@@ -32,7 +39,7 @@ def _marked(passage: Passage, answer: str) -> Markup:
     )
 
 
-def case_card(example: Example, questions: Mapping[str, str] | None = None) -> Markup:
+def case_card(example: Example, questions: Mapping[str, str] | None = None) -> Cards:
     """The passages, answer and gold question, then other `questions`, each under its label."""
     lines = [
         _LINE.format(f"{p.title or f'Passage {n}'}.", _marked(p, example.answer))
@@ -42,10 +49,10 @@ def case_card(example: Example, questions: Mapping[str, str] | None = None) -> M
     rows = {"Answer": example.answer, **gold, **(questions or {})}
     lines.append(Markup('<hr style="margin:.4em 0;border:0;border-top:1px solid #8886">'))
     lines += [_LINE.format(f"{name}:", escape(text) or Markup("<i>empty</i>")) for name, text in rows.items()]
-    return _CARD.format(Markup().join(lines))
+    return Cards(_CARD.format(Markup().join(lines)))
 
 
-def ranked_cases(run: Run, experiments: list[Experiment], metric: str, quantiles: list[float]) -> Markup:
+def ranked_cases(run: Run, experiments: list[Experiment], metric: str, quantiles: list[float]) -> Cards:
     """For each data set, the test cases at `quantiles` of its first experiment's scores (0 is the worst)."""
     cards = []
     for dataset in dict.fromkeys(experiment.dataset for experiment in experiments):
@@ -58,4 +65,4 @@ def ranked_cases(run: Run, experiments: list[Experiment], metric: str, quantiles
                 f"{name} ({metric} {values[index]:.0f})": texts[index] for name, texts, values in found
             }
             cards.append(case_card(examples[index], questions))
-    return Markup().join(cards)
+    return Cards().join(cards)

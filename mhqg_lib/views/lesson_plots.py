@@ -91,10 +91,14 @@ def batch_padding(batchings: Mapping[str, Sequence[Sequence[int]]]) -> Plot:
 
 
 def block_weights(tokens: Sequence[str], blocks: Sequence[str], weights: Any) -> Plot:
-    """`weights` is [tokens, blocks]."""
-    plot, (axis,) = new_plot(11, 1.3 + 0.24 * len(blocks))
+    """`weights` is [tokens, blocks]. Length hides how they move, so a second panel divides by each mean."""
+    plot, (plain, moving) = new_plot(11, 1.8 + 0.42 * len(blocks), 2, sharex=True)
     labels = [block if len(block) < 46 else block[:45] + "…" for block in blocks]
-    sns.heatmap(weights.T, xticklabels=tokens, yticklabels=labels, cmap="Blues", vmin=0, ax=axis)
+    names = {"xticklabels": tokens, "yticklabels": labels}
+    sns.heatmap(weights.T, cmap="Blues", vmin=0, ax=plain, **names)
+    sns.heatmap(100 * (weights / weights.mean(0) - 1).T, cmap="vlag", center=0, ax=moving, **names)
+    plain.set_title("Weight")
+    moving.set_title("Per cent above or below the block's mean weight")
     return plot
 
 

@@ -24,7 +24,7 @@ def training_curves(run: Run, experiments: list[Experiment]) -> Plot:
         for seed in run.params.seeds:
             history = run.train(experiment, seed)["history"]
             steps, checks = pd.DataFrame(history["train"]), pd.DataFrame(history["validation"])
-            smooth = steps["loss"].rolling(max(1, len(steps) // 15), min_periods=1, center=True).mean()
+            smooth = steps["loss"].rolling(max(1, len(steps) // 6), min_periods=1, center=True).mean()
             axis.plot(steps["epoch"], smooth, color=BLUE, label="training (smoothed)")
             axis.plot(checks["epoch"], checks["loss"], "o--", color=ORANGE, label="validation")
             best = checks[checks["step"] == history["best_step"]]
@@ -77,7 +77,7 @@ def scores_by_hop_type(table: pd.DataFrame) -> Plot:
     datasets = list(table.groupby("data set", sort=False))
     plot, axes = new_plot(11, 2.9 * len(datasets), len(datasets))
     for axis, (name, rows) in zip(axes, datasets, strict=True):
-        labels = rows["hop type"] + "\nn = " + rows["examples"].astype(str)
+        labels = rows["hop type"].str.replace("_", "\n", n=1) + "\nn = " + rows["examples"].astype(str)
         sns.barplot(rows, x=labels, y=table.columns[-1], hue="experiment", ax=axis)
         axis.set(title=name, xlabel="")
         sns.move_legend(axis, "upper left", bbox_to_anchor=(1, 1))

@@ -91,8 +91,8 @@ def test_cached_decoding_equals_teacher_forcing_in_any_batch(composer):
 
 @pytest.mark.parametrize("backbone", [*FAMILIES, "google/flan-t5-small"])
 @torch.no_grad()
-def test_it_starts_as_the_backbone_and_text_cannot_spell_a_marker(backbone):
-    composer = Composer(settings(backbone))
+def test_at_gate_zero_it_starts_as_the_backbone_and_text_cannot_spell_a_marker(backbone):
+    composer = Composer(settings(backbone, gate=0.0))
     items = items_of(composer)[:1]
     assert torch.allclose(
         composer.model.nll(items), Backbone(composer.model.pretrained).nll(items), atol=1e-5

@@ -73,6 +73,13 @@ def test_only_notebooks_with_new_inputs_or_lost_products_start_a_kernel(solved, 
     assert started == ["10"]
 
 
+@pytest.mark.parametrize(("number", "others"), [("03", "ruby"), ("05", "plain")])
+def test_a_lesson_runs_when_none_of_its_experiments_is_selected(tmp_path, number, others):
+    run_notebooks(smoke_run(tmp_path, select=others), find_notebooks([number]))
+    assert len(list(tmp_path.glob(f"notebooks/{number}_*.ipynb"))) == 1
+    assert not (tmp_path / "models").exists()
+
+
 def test_a_failed_cell_is_named_and_leaves_no_stale_result(tmp_path):
     run = smoke_run(tmp_path / "out")
     run.data_summary("starter")
@@ -114,5 +121,9 @@ def test_the_parameters_cell_holds_every_parameter_as_a_literal(path):
 def test_committed_notebooks_read_well_unrun(path):
     notebook, text = read(path), path.read_text(encoding="utf-8")
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
-    assert not re.search(r'widget-state|"output_type": "error"|/(home|Users|tmp|root|work)/\w+/', text)
+    assert not re.search(r'vnd.jupyter.widget|"output_type": "error"|/(home|Users|tmp|root|work)/\w+/', text)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert not [
+        o for o in outputs if re.match(r"<|\w+\(", o.get("data", {}).get("text/plain", ""))
+    ]  # a raw repr
     assert len(text) < 600_000

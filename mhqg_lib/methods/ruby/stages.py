@@ -1,6 +1,6 @@
 """RUBY's two models. Each reads its input as marked blocks, and neither shares weights with the other."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -23,8 +23,8 @@ class RubyOptions(Settings):
     """Write sub-questions first."""
     projection: bool = True
     """Use RD-Projection, in both models."""
-    gate: float = 0.0
-    """The first value of the learned scalar on W*. The paper has no such scalar, which is to say 1."""
+    gate: float = 1.0
+    """The first value of the learned scalar on W*. 1 is the paper; at 0 the model starts as its backbone."""
     own_share: float = Field(0.5, ge=0, le=1)
     """The share of the second stage's training examples whose sub-questions are generated, not gold."""
     noise: float = Field(0.15, ge=0, le=1)
@@ -32,7 +32,7 @@ class RubyOptions(Settings):
 
 
 class BlockMethod(Method):
-    uses: Any = ("intent", "entity", "hop_type", "plan")
+    uses: ClassVar[tuple[str, ...]] = ("intent", "entity", "hop_type", "plan")
     Options: Any = RubyOptions
 
     def blocks(self, example: Example) -> Blocks:
@@ -49,6 +49,7 @@ class BlockMethod(Method):
 
     def item(self, example: Example) -> BlockItem:
         *source, end = self.tokenizer.encode("")
+        source += self.tokenizer.encode_piece("Write a question.")  # in no block; it orients flan-t5
         spans = []
         for kind, text in self.shown(example):
             start = len(source)
