@@ -197,3 +197,21 @@ def test_judges_appear_only_with_an_endpoint_and_are_asked_once(tmp_path):
         "experiments"
     ]
     assert "intent_consistency" not in found["metrics"]
+
+
+@pytest.mark.parametrize("backbone", FAMILIES)
+def test_it_trains_and_decodes_in_bf16(backbone):
+    losses, questions = {}, {}
+    for precision in ("fp32", "bf16"):
+        training, decoding = (
+            {"epochs": 2, "precision": precision},
+            {"max_tokens": 4, "beams": 2, "precision": precision},
+        )
+        composer = Composer(
+            MethodSettings(backbone=backbone, source_tokens=900, training=training, decoding=decoding)
+        )
+        losses[precision] = [step["loss"] for step in composer.fit(EXAMPLES, []).train]
+        questions[precision] = composer.candidates(EXAMPLES)
+    assert losses["bf16"] != losses["fp32"]
+    assert losses["bf16"] == pytest.approx(losses["fp32"], abs=0.05)
+    assert [len(found) for found in questions["bf16"]] == [2] * len(EXAMPLES)
