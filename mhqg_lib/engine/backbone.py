@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 
-from mhqg_lib.engine.batching import Item, pad
+from mhqg_lib.engine.batching import Item, pad, passes
 from mhqg_lib.engine.families import FAMILIES
 from mhqg_lib.engine.layers import Attention
 
@@ -87,6 +87,18 @@ class Backbone(nn.Module):
         return attention(states, memory.keys[index], memory.values[index], memory.padding)
 
     def run_encoder(self, tokens: Tensor, real: Tensor) -> Tensor:
+        """States [examples, source, width]. Those of padding mean nothing."""
+        if torch.is_grad_enabled() or self.device.type != "cpu":
+            return self._run_encoder(tokens, real)
+        # Decoding wants large batches, whose lengths differ. The encoder does not, so spare it their padding.
+        lengths = real.sum(1).tolist()
+        states = torch.zeros(*tokens.shape, self.config.d_model)
+        for rows in passes(lengths, 1024):
+            part = rows, slice(lengths[rows[0]])
+            states[part] = self._run_encoder(tokens[part], real[part]).float()
+        return states
+
+    def _run_encoder(self, tokens: Tensor, real: Tensor) -> Tensor:
         states = self.encoder.embed(tokens, 0)
         bias = blocking(real)[:, None, None]
         if (positions := self.encoder.position_bias(tokens.shape[1], 0)) is not None:
