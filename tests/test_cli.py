@@ -55,7 +55,7 @@ def test_generate_keeps_every_record_whole(records, run, tmp_path):
     written = read_lines(out)
     assert all(isinstance(record.pop("prediction"), str) for record in written)
     assert written == [RECORDS[0], RECORDS[1] | {"reference": "Who?"}]
-    assert not list(out.parent.glob("*.partial"))
+    assert list(out.parent.iterdir()) == [out]
 
 
 def test_generate_from_the_saved_model_repeats_the_run(run, tmp_path):

@@ -12,7 +12,6 @@ from mhqg_lib.errors import KitError
 from mhqg_lib.files import digest, file_digest, write_lines
 from mhqg_lib.methods.folders import open_model, read_card
 from mhqg_lib.runs.run import with_prediction
-from mhqg_lib.runs.store import locked
 
 
 def generate_file(
@@ -35,7 +34,6 @@ def generate_file(
     method = open_model(model, trust_code)
     key = digest(engine.VERSION, locate(str(model)).revision, file_digest(file), count, setting)
     journal = out.with_name(f".{out.name}.{key}.partial")
-    with locked(out):
-        write_lines(out, map(with_prediction, whole, method.generate(shown, journal=journal)))
-        rmtree(journal)
+    write_lines(out, map(with_prediction, whole, method.generate(shown, journal=journal)))
+    rmtree(journal)
     return {"questions written": len(whole), **method.counts}

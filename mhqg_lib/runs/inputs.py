@@ -1,6 +1,7 @@
 """The stages that come before any model: a run's splits, and their annotations."""
 
-from functools import cache, cached_property
+from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +52,11 @@ class Inputs:
         self.folder = params.out or Path("outputs", params.name)
         self.datasets = list(dict.fromkeys(e.dataset_of(split) for e in self.experiments for split in SPLITS))
         self.data_stage = cache(self._prepare)
+        self._client = Client(params.llm, self.folder / "llm_cache") if params.llm else None
 
     def client(self) -> Client | None:
-        """The run's one LLM client, if its parameters name an endpoint."""
+        """The LLM client, if the parameters name an endpoint."""
         return self._client
-
-    @cached_property
-    def _client(self) -> Client | None:
-        return Client(self.params.llm, self.folder / "llm_cache") if self.params.llm else None
 
     def data_summary(self, dataset: str) -> dict[str, Any]:
         """Each split's size and hashes, the test set's clusters, and counts of all that was left out."""
@@ -72,11 +70,10 @@ class Inputs:
         return read_split(self.annotation_stage(dataset, split, self.params.constraints), split)
 
     def annotation_counts(self, dataset: str) -> dict[str, int]:
-        total: dict[str, int] = {}
+        total: Counter[str] = Counter()
         for split in SPLITS:
             folder = self.annotation_stage(dataset, split, self.params.constraints)
-            for label, count in read_json(folder / SUMMARY)["counts"].items():
-                total[label] = total.get(label, 0) + count
+            total.update(read_json(folder / SUMMARY)["counts"])
         return dict(sorted(total.items()))
 
     def annotation_stage(self, dataset: str, split: str, settings: ConstraintSettings) -> Path:

@@ -1,5 +1,6 @@
 """`report.html`: one file that needs no network and runs no script."""
 
+import re
 from base64 import b64encode
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,16 @@ from mhqg_lib.views import result_plots, tables
 from mhqg_lib.views.cards import ranked_cases
 
 
+def _table(table: Any) -> Markup:
+    """pandas escapes the cells. An interval stays on one line."""
+    return Markup(re.sub(r"(?<=\d), (?=[-+]?\d)", ",&nbsp;", table.to_html(border=0, justify="left")))
+
+
 def write_report(run: Run, results: dict[str, Any]) -> Path:
     pages = Environment(
         loader=PackageLoader("mhqg_lib.views", "."), autoescape=True, undefined=StrictUndefined
     )
-    pages.filters["table"] = lambda table: Markup(table.to_html(border=0, justify="left"))
+    pages.filters["table"] = _table
     pages.filters["png"] = lambda plot: "data:image/png;base64," + b64encode(plot.png(dpi=130)).decode()
     metric = tables.headline_metrics(results)[0]
     counts = {name: dataset["counts"] for name, dataset in results["datasets"].items()}

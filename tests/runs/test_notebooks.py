@@ -1,6 +1,7 @@
 import ast
 import re
 import subprocess
+import symtable
 import sys
 
 import nbformat
@@ -112,9 +113,14 @@ def test_plain_papermill_refuses_a_misspelled_parameter(tmp_path):
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_the_parameters_cell_holds_every_parameter_as_a_literal(path):
-    (cell,) = tagged(read(path), "parameters")
+    notebook = read(path)
+    (cell,) = tagged(notebook, "parameters")
     values = {line.targets[0].id: ast.literal_eval(line.value) for line in ast.parse(cell.source).body}
     assert values == dict.fromkeys(Params.model_fields) | {"profile": "quick"}
+    # A learner may run the opening cell again, so no later cell may reuse a parameter's name.
+    later = "\n".join(other.source for other in notebook.cells if other.cell_type == "code" and other != cell)
+    symbols = symtable.symtable(later, path.name, "exec").get_symbols()
+    assert not {symbol.get_name() for symbol in symbols if symbol.is_assigned()} & set(values)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
