@@ -1,8 +1,11 @@
 """The two checkpoints of a training run: `last`, to resume from, and `best`, to keep."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -34,23 +37,28 @@ def write_tensors(path: Path, tensors: dict[str, Tensor], **notes: str) -> None:
             raise KitError(f"Could not write {path}: {error}") from error
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with safe_open(path, "pt") as file:
+            yield file
+    except SafetensorError as error:
+        raise KitError(f"{path} is damaged ({error}). Delete its folder to train again.") from error
+
+
 def read_weights(path: Path, parameters: dict[str, nn.Parameter]) -> None:
     """Copy `parameters` from the file, one at a time, so that no second model is ever in memory."""
-    try:
-        with safe_open(path, "pt") as file, torch.no_grad():
-            for name, parameter in parameters.items():
-                parameter.copy_(file.get_tensor(name))
-    except SafetensorError as error:
-        raise KitError(
-            f"{path} is damaged ({error}). Delete its folder to train that model again."
-        ) from error
+    with _opened(path) as file, torch.no_grad():
+        for name, parameter in parameters.items():
+            parameter.copy_(file.get_tensor(name))
 
 
 class Checkpoints:
-    def __init__(self, folder: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    def __init__(self, folder: Path, model: nn.Module, optimizer: torch.optim.Optimizer, key: str) -> None:
+        """`key` names the training run, so that another one never resumes from these files."""
         self.last, self.best = folder / "last.safetensors", folder / "best.safetensors"
         self.parameters = {name: p for name, p in model.named_parameters() if p.requires_grad}
-        self.optimizer = optimizer
+        self.optimizer, self.key = optimizer, key
 
     def save(self, history: History) -> None:
         for leftover in self.last.parent.glob(".*tmp*"):  # of a save that a kill interrupted
@@ -60,7 +68,7 @@ class Checkpoints:
             for name, parameter in self.parameters.items()
             for kind, value in self.optimizer.state.get(parameter, {}).items()
         }
-        write_tensors(self.last, self.parameters | moments, history=json.dumps(asdict(history)))
+        write_tensors(self.last, self.parameters | moments, key=self.key, history=json.dumps(asdict(history)))
         self.save_if_best(history)
 
     def save_if_best(self, history: History) -> None:
@@ -70,8 +78,10 @@ class Checkpoints:
     def resume(self) -> History:
         if not self.last.exists():
             return History()
-        read_weights(self.last, self.parameters)
-        with safe_open(self.last, "pt") as file:
+        with _opened(self.last) as file:
+            if file.metadata().get("key") != self.key:
+                raise KitError(f"{self.last} is from training on other data or settings. Use another folder.")
+            read_weights(self.last, self.parameters)
             for key in file.keys():  # noqa: SIM118 (the file is not iterable)
                 name, _, kind = key.partition("/")
                 if kind:

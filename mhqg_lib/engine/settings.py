@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from mhqg_lib.settings import Settings
 
 Precision = Literal["auto", "fp32", "bf16"]
+PACE = {"tokens_per_pass", "checkpoint_minutes"}
+"""Parameters that trade time against memory. No key holds them, so a run resumes after one is lowered."""
 
 
 class Training(Settings):

@@ -17,7 +17,7 @@ from mhqg_lib.engine import runtime
 from mhqg_lib.engine.batching import Item, passes, training_batches
 from mhqg_lib.engine.checkpoints import Checkpoints, History
 from mhqg_lib.engine.progress import progress_bar
-from mhqg_lib.engine.settings import Training
+from mhqg_lib.engine.settings import PACE, Training
 from mhqg_lib.errors import KitError
 from mhqg_lib.files import digest
 
@@ -68,7 +68,9 @@ class Trainer:
         per_epoch = len(epoch(0))
         steps, checks = settings.epochs * per_epoch, settings.validations_per_epoch
 
-        checkpoints = Checkpoints(folder, self.model, self.optimizer)
+        data = [digest(item.source, item.target) for item in train]
+        key = digest(data, settings.model_dump(exclude=PACE), self.seed)
+        checkpoints = Checkpoints(folder, self.model, self.optimizer, key)
         history = checkpoints.resume()
         self.group.wait_for_everyone()
         if main:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mhqg_lib import engine
 from mhqg_lib.data import source_fingerprint
 from mhqg_lib.engine.hub import locate, locate_backbone
+from mhqg_lib.engine.settings import PACE
 from mhqg_lib.errors import KitError
 from mhqg_lib.examples import ANNOTATED, Example
 from mhqg_lib.files import digest, read_json, write_json, write_lines
@@ -25,9 +26,6 @@ from mhqg_lib.settings import checked
 
 if TYPE_CHECKING:
     from mhqg_lib.methods.base import Method
-
-_PACE = {"tokens_per_pass", "checkpoint_minutes"}
-"""Parameters that trade time against memory. No key holds them, so lowering one resumes the same stage."""
 
 
 def with_prediction(example: Example, prediction: str) -> dict[str, Any]:
@@ -151,12 +149,12 @@ class Run(Inputs):
         elsewhere = dict.fromkeys(["backbone", "constraints", "decoding", "options"], True)
         inputs: list[Any] = [
             (engine.VERSION, method_digest(method), self._revision(settings.backbone), self._seed(seed)),
-            settings.model_dump(exclude={**elsewhere, "training": _PACE}),
+            settings.model_dump(exclude={**elsewhere, "training": PACE}),
             method.Options(**settings.options).model_dump(mode="json"),
             [contents(split, *seen, *method.labels, "question") for split in ("train", "validation")],
         ]
         if kind != "train":
-            inputs += [settings.decoding.model_dump(exclude=_PACE), contents("test", *seen)]
+            inputs += [settings.decoding.model_dump(exclude=PACE), contents("test", *seen)]
         if kind == "score":
             embedder = "bertscore" in scoring.metrics and self._revision(scoring.bertscore_model)
             recipe = scoring.model_dump(exclude={"resamples", "seed", "bertscore_model"})

@@ -89,6 +89,14 @@ ours.fit(random_items(27), random_items(9, seed=1), pathlib.Path(sys.argv[1]))
     assert histories[0].train == histories[1].train
 
 
+def test_a_checkpoint_of_other_data_or_settings_is_refused(tmp_path):
+    done = trainer(epochs=1).fit(TRAIN, VALIDATION, tmp_path)
+    assert trainer(epochs=1, tokens_per_pass=50).fit(TRAIN, VALIDATION, tmp_path).train == done.train
+    for other, items in (trainer(epochs=2), TRAIN), (trainer(epochs=1), TRAIN[1:]):
+        with pytest.raises(KitError, match="other data or settings"):
+            other.fit(items, VALIDATION, tmp_path)
+
+
 def test_a_damaged_checkpoint_is_named(tmp_path):
     trainer(epochs=1).fit(TRAIN, VALIDATION, tmp_path)
     last = tmp_path / "last.safetensors"
