@@ -16,3 +16,5 @@ scoring:
 experiments:
   - {name: plain, method: plain, dataset: hotpotqa}
   - {name: plain, method: plain, dataset: musique}
+  - {name: plain_constrained, method: plain_constrained, dataset: musique, overrides: {decoding.beams: 4}}
+  - {name: ruby, method: ruby, dataset: musique, overrides: {decoding.beams: 4}}

@@ -21,12 +21,16 @@ from mhqg_lib.engine.pretrained import load_model, load_tokenizer, save_pretrain
 from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.engine.training import Trainer
 from mhqg_lib.errors import KitError
-from mhqg_lib.examples import ANNOTATED, Example
+from mhqg_lib.examples import ANNOTATED, Example, mentions
 from mhqg_lib.methods.folders import open_model, write_card
 from mhqg_lib.methods.settings import MethodSettings
 from mhqg_lib.settings import Settings, checked
 
 ADDED_WEIGHTS = "added.safetensors"
+
+
+def _naming_entity_first(example: Example, questions: list[str]) -> list[str]:
+    return sorted(questions, key=lambda question: not mentions(question, example.entity or ""))
 
 
 class Method:
@@ -78,7 +82,9 @@ class Method:
         self, examples: Sequence[Example], decoding: Decoding | None = None, journal: Path | None = None
     ) -> list[list[str]]:
         """Every beam or sample for each example. With a `journal` folder, a killed run goes on."""
-        return self.decode(self.with_constraints(examples), decoding or self.settings.decoding, journal)
+        examples = self.with_constraints(examples)
+        found = self.decode(examples, decoding or self.settings.decoding, journal)
+        return list(map(_naming_entity_first, examples, found)) if "entity" in self.uses else found
 
     def generate(
         self, examples: Sequence[Example], decoding: Decoding | None = None, journal: Path | None = None

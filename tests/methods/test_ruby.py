@@ -8,11 +8,13 @@ from tiny import FAMILIES, largest_difference, smoke_run
 
 from mhqg_lib.data.starter import load_starter
 from mhqg_lib.engine.backbone import Backbone
+from mhqg_lib.engine.checkpoints import History
 from mhqg_lib.engine.decoding import decode
 from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.errors import KitError
 from mhqg_lib.examples import SubQuestion
 from mhqg_lib.methods.base import Method
+from mhqg_lib.methods.plain import Plain, PlainConstrained
 from mhqg_lib.methods.ruby import Ruby
 from mhqg_lib.methods.ruby.pairs import noisy
 from mhqg_lib.methods.ruby.stages import Composer, SubQuestioner
@@ -127,7 +129,7 @@ def test_training_pairs_come_from_a_model_that_never_saw_the_passage(monkeypatch
     train, strangers = SubQuestioner.train, []
 
     def remember(self, examples, *rest):
-        self.seen = {example.passages[0].text for example in examples}
+        self.seen = getattr(self, "seen", set()) | {example.passages[0].text for example in examples}
         return train(self, examples, *rest)
 
     def recite(self, examples, *_):
@@ -136,12 +138,30 @@ def test_training_pairs_come_from_a_model_that_never_saw_the_passage(monkeypatch
 
     monkeypatch.setattr(SubQuestioner, "train", remember)
     monkeypatch.setattr(SubQuestioner, "decode", recite)
-    Ruby(settings(own_share=1.0)).fit(EXAMPLES, [])
-    assert strangers == [True] * sum(len(example.passages) for example in EXAMPLES)
+    ruby = Ruby(settings())
+    ruby.fit(EXAMPLES, [])
+    assert set(strangers) == {True}
+    assert ruby.asker.seen == {passage.text for example in EXAMPLES for passage in example.passages}
+
+
+@pytest.mark.parametrize("warm", [True, False])
+def test_the_composer_starts_from_the_asker_only_if_told_to(monkeypatch, warm):
+    monkeypatch.setattr(Composer, "train", lambda *_: History())
+    ruby = Ruby(settings(warm_start=warm))
+    ruby.fit(EXAMPLES, [])
+    assert (largest_difference(ruby.model, ruby.asker.model) == 0) == warm
+
+
+def test_a_candidate_that_names_the_entity_goes_first(monkeypatch):
+    written = ["Who dug it?", "Who dug the heron cut?", "Who dug the Heron Cutting?", "Where is Heron Cut?"]
+    monkeypatch.setattr(Method, "decode", lambda *_: [written])
+    example = EXAMPLES[0].model_copy(update={"entity": "Heron Cut"})
+    assert PlainConstrained(settings()).candidates([example]) == [[written[n] for n in (1, 3, 0, 2)]]
+    assert Plain(settings()).candidates([example]) == [written]  # it is not told the entity
 
 
 def test_noise_corrupts_its_share():
-    pair, other = (SubQuestion(question=q, answer="a", passage=0) for q in ("Who dug the canal?", "When?"))
+    pair, other = "Who dug the canal? Answer: Ada", "When? Answer: 1820"
     rng = random.Random(0)
     assert sum(noisy(pair, [other], 0.15, rng) != pair for _ in range(4000)) / 4000 == pytest.approx(
         0.15, abs=0.02
@@ -149,7 +169,7 @@ def test_noise_corrupts_its_share():
 
 
 def test_without_labels_the_message_names_the_ways_out():
-    with pytest.raises(KitError, match="trained_on"):
+    with pytest.raises(KitError, match="extra_data"):
         Ruby(settings()).fit([example.model_copy(update={"decomposition": ()}) for example in EXAMPLES], [])
 
 

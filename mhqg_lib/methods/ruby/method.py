@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.errors import KitError
 from mhqg_lib.examples import Example, SubQuestion
 from mhqg_lib.methods.base import Method
-from mhqg_lib.methods.ruby.pairs import fold_of, hops, labelled_hops, noisy
+from mhqg_lib.methods.ruby.pairs import held_back, hops, labelled_hops, noisy
 from mhqg_lib.methods.ruby.stages import BlockMethod, Composer, RubyOptions, SubQuestioner, read_pair, route
 
 SQAG = "sqag"
@@ -29,7 +30,9 @@ class Ruby(Method):
             self.composer.model,
             self.composer.tokenizer,
         )
-        self.asker = self._new_asker(folder and folder / SQAG) if self.options.sqag else None
+        self.asker = (
+            SubQuestioner(self.settings, self.seed, folder and folder / SQAG) if self.options.sqag else None
+        )
 
     def save_weights(self, folder: Path) -> None:
         self.composer.save_weights(folder)
@@ -39,14 +42,9 @@ class Ruby(Method):
     def train(self, train: Sequence[Example], validation: Sequence[Example], folder: Path) -> History:
         seconds = 0.0
         if self.asker:
-            taught, checked = (labelled_hops(split, self.options.hdr) for split in (train, validation))
-            if len({fold_of(hop) for hop in taught}) < 2:
-                raise KitError(
-                    "RUBY needs sub-question labels, and the training set has too few decompositions. "
-                    "Set `trained_on: musique`, `constraints.sub_questions: llm` or `options.sqag: false`."
-                )
-            train, seconds = self._with_training_pairs(train, taught, checked, folder)
-            seconds += self.asker.train(taught, checked, folder / SQAG).seconds
+            train, seconds = self._train_asker(self.asker, train, validation, folder)
+            if self.options.warm_start:
+                self.model.load_state_dict(self.asker.model.state_dict())
         else:
             train = self.with_own_pairs(train)
         history = self.composer.train(train, self.with_own_pairs(validation), folder / "mhqg")
@@ -67,36 +65,33 @@ class Ruby(Method):
         asked = [hop for example in examples for hop in hops(example, self.options.hdr)]
         return self._with_pairs(examples, self._ask(self.asker, asked, journal))
 
-    def _with_training_pairs(
-        self, train: Sequence[Example], taught: list[Example], checked: list[Example], folder: Path
+    def _train_asker(
+        self, asker: SubQuestioner, train: Sequence[Example], validation: Sequence[Example], folder: Path
     ) -> tuple[list[Example], float]:
-        """Some examples get noisy gold pairs, the others pairs from a model that never saw their passage.
+        """Train SQAG. Returns the training set with the pairs that MHQG is to learn from, and the seconds.
 
-        SQAG recites its own training labels, so its output on them would teach MHQG to trust it blindly.
+        SQAG recites labels that it has seen, and such output would teach MHQG to trust it blindly. So it
+        writes its pairs for a held-back share of the passages first, and learns their labels afterwards.
         """
         options, rng = self.options, random.Random(self.seed)
-        own, gold = list[Example](), list[Example]()
-        everything = [pair for example in train for pair in example.sub_questions]
-        for example in train:
-            labels = {pair.passage: pair for pair in example.sub_questions}
-            if rng.random() < options.own_share or len(labels) < len(example.passages):
-                own.append(example)
-            else:
-                pairs = (
-                    noisy(labels[p], everything, options.noise, rng) for p in route(example, options.hdr)
-                )
-                gold.append(example.model_copy(update={"sub_questions": tuple(pairs)}))
-        asked = [hop for example in own for hop in hops(example, options.hdr)]
-        texts, seconds = dict[int, str](), 0.0
-        for fold in (0, 1):
-            if places := [place for place, hop in enumerate(asked) if fold_of(hop) == fold]:
-                stranger, work = self._new_asker(None), folder / f"fold{fold}"
-                seconds += stranger.train(
-                    [hop for hop in taught if fold_of(hop) != fold], checked, work
-                ).seconds
-                texts.update(zip(places, self._ask(stranger, [asked[p] for p in places], work), strict=True))
-                del stranger  # before the next one is loaded
-        return gold + self._with_pairs(own, [texts[place] for place in range(len(asked))]), seconds
+        taught, checked = (labelled_hops(split, options.hdr) for split in (train, validation))
+        if not (first := [hop for hop in taught if not held_back(hop, options.own_share)]):
+            raise KitError(
+                "RUBY needs sub-question labels, and the training set has too few decompositions. Set "
+                "`extra_data: {decompositions: musique}`, `constraints.sub_questions: llm` or `options.sqag: false`."
+            )
+        seconds = asker.train(first, checked, folder / "first").seconds
+        steps = [hop for example in train for hop in hops(example, options.hdr)]
+        own = [not hop.question or held_back(hop, options.own_share) for hop in steps]
+        written = iter(self._ask(asker, list(compress(steps, own)), folder / "own"))
+        labels = [hop.question or "" for hop in taught]
+        texts = [
+            next(written) if mine else noisy(hop.question or "", labels, options.noise, rng)
+            for hop, mine in zip(steps, own, strict=True)
+        ]
+        if rest := [hop for hop in taught if held_back(hop, options.own_share)]:
+            seconds += asker.train(rest, checked, folder / "rest").seconds
+        return self._with_pairs(train, texts), seconds
 
     def _with_pairs(self, examples: Sequence[Example], texts: list[str]) -> list[Example]:
         pairs, done = map(read_pair, texts), []
@@ -113,6 +108,3 @@ class Ruby(Method):
             max_tokens=min(own.max_tokens, 40), tokens_per_pass=own.tokens_per_pass, precision=own.precision
         )
         return [found[0] for found in asker.decode(asked, greedy, journal)]
-
-    def _new_asker(self, weights: Path | None) -> SubQuestioner:
-        return SubQuestioner(self.settings, self.seed, weights)

@@ -3,9 +3,9 @@
 import random
 from collections.abc import Sequence
 
-from mhqg_lib.examples import Example, Plan, SubQuestion
+from mhqg_lib.examples import Example, Plan
 from mhqg_lib.files import digest
-from mhqg_lib.methods.ruby.stages import route, write_pair
+from mhqg_lib.methods.ruby.stages import read_pair, route, write_pair
 
 
 def hops(example: Example, hdr: bool) -> list[Example]:
@@ -32,17 +32,18 @@ def labelled_hops(examples: Sequence[Example], hdr: bool) -> list[Example]:
     return list({(hop.passages[0].text, hop.question): hop for hop in found}.values())
 
 
-def fold_of(hop: Example) -> int:
-    """0 or 1, by passage: a model trained on one fold has seen no passage of the other."""
-    return int(digest(hop.passages[0].text), 16) % 2
+def held_back(hop: Example, share: float) -> bool:
+    """True for about `share` of all passages. It goes by the passage, since a hop recurs in many questions."""
+    return int(digest(hop.passages[0].text), 16) % 1000 < 1000 * share
 
 
-def noisy(pair: SubQuestion, others: Sequence[SubQuestion], rate: float, rng: random.Random) -> SubQuestion:
+def noisy(pair: str, others: Sequence[str], rate: float, rng: random.Random) -> str:
     """With probability `rate`, the pair as a model might miswrite it: about something else, or garbled."""
     if rng.random() >= rate:
         return pair
     if rng.random() < 0.5:
-        return rng.choice(others).model_copy(update={"passage": pair.passage})
-    words = pair.question.split()
+        return rng.choice(others)
+    question, answer = read_pair(pair)
+    words = question.split()
     kept = sorted(rng.sample(range(len(words)), 2 * len(words) // 3))
-    return pair.model_copy(update={"question": " ".join(words[place] for place in kept)})
+    return write_pair(" ".join(words[place] for place in kept), answer)

@@ -25,8 +25,10 @@ class RubyOptions(Settings):
     """Use RD-Projection, in both models."""
     gate: float = 1.0
     """The first value of the learned scalar on W*. 1 is the paper; at 0 the model starts as its backbone."""
-    own_share: float = Field(0.5, ge=0, le=1)
-    """The share of the second stage's training examples whose sub-questions are generated, not gold."""
+    own_share: float = Field(0.5, ge=0, lt=1)
+    """The share of training passages whose pair MHQG gets from SQAG, not from the labels."""
+    warm_start: bool = True
+    """MHQG starts from SQAG's weights. In the paper both start from the backbone."""
     noise: float = Field(0.15, ge=0, le=1)
     """The share of the gold sub-questions that are corrupted."""
 
