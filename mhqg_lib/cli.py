@@ -37,7 +37,7 @@ def _run(args: argparse.Namespace) -> None:
 
     run, notebooks = _open_run(args), find_notebooks(args.only.replace(",", " ").split())
     run_notebooks(run, notebooks)
-    if any(path.name.startswith(RESULTS_LESSON) for path in notebooks):
+    if run.experiments and any(path.name.startswith(RESULTS_LESSON) for path in notebooks):
         results = read_json(run.folder / RESULTS)
         print("", scores_table(results).to_string(), "", *caveats(results), sep="\n")
         print(f"Report: {run.folder / REPORT}")

@@ -10,6 +10,9 @@ from pydantic import BaseModel, ConfigDict
 HopType = Literal["2hop", "2hop_two_sided", "2hop_comparison", "3hop1", "3hop2", "4hop1", "4hop2", "4hop3"]
 ANNOTATED = ("intent", "entity", "hop_type", "plan", "sub_questions")
 """The fields that the kit fills in where a method uses them and a record lacks them."""
+KEYWORDS = ("question_keywords", "document_keywords")
+"""DPKG's two perspectives. The kit annotates them for training; in generation they are optional."""
+NO_ANSWER = "unanswerable"
 END = 0
 """The node that stands for the answer. Passages are nodes 1 to n, in the order of their steps."""
 
@@ -50,6 +53,10 @@ class Passage(_Record):
     evidence: tuple[str, ...] = ()
     """The sentences of `text` that the gold question rests on, where the data set marks them."""
 
+    @property
+    def titled(self) -> str:
+        return f"{self.title}: {self.text}" if self.title else self.text
+
 
 class Step(_Record):
     """One single-hop question of a decomposition. `#k` in it stands for the answer of step k."""
@@ -84,7 +91,7 @@ class Example(_Record):
     passages: tuple[Passage, ...]
     answer: str
     question: str | None = None
-    """The gold question. Every field from here to `sub_questions` is derived from it."""
+    """The gold question. Every field from here to `options` is derived from it."""
     type: str | None = None
     """The data set's own label, such as `bridge` or `comparison`."""
     hop_type: HopType | None = None
@@ -93,6 +100,10 @@ class Example(_Record):
     entity: str | None = None
     plan: Plan | None = None
     sub_questions: tuple[SubQuestion, ...] = ()
+    question_keywords: tuple[str, ...] = ()
+    document_keywords: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    """The choices of a multiple-choice question, which alone may have no passage."""
     answer_aliases: tuple[str, ...] = ()
     extra: dict[str, Any] = {}
     """A user's own columns, which the kit carries from input to output and never reads."""

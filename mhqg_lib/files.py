@@ -13,6 +13,8 @@ from mhqg_lib.errors import KitError
 
 FORMAT = 1
 """The version of everything the kit stores: stages, model folders, checkpoints and results."""
+CARD = "mhqg.json"
+"""The file that makes a folder a model folder."""
 
 
 @contextmanager

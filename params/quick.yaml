@@ -2,13 +2,17 @@
 name: quick
 backbone: google/flan-t5-small
 datasets:
-  starter: {source: starter}
+  starter: {source: starter, limit: {train: 64, validation: 8, test: 20}}
+  hops: {source: starter_hops, limit: {train: 32, validation: 4, test: 20}}
+  pairs: {source: starter_pairs}
+constraints: {keywords: rules}
+reader: {dataset: starter, replay: {hops: 16}, tests: [hops], overrides: {training.learning_rate: 1.0e-4}}
 training:
   epochs: 1
   batch_size: 4
   learning_rate: 5.0e-4
   dropout: 0.0
-  validations_per_epoch: 3
+  validations_per_epoch: 2
   tokens_per_pass: 1024
 decoding:
   tokens_per_pass: 8192
@@ -21,3 +25,15 @@ experiments:
   - {name: untuned, method: plain, dataset: starter, overrides: {training: {epochs: 0}}}
   - {name: plain_constrained, method: plain_constrained, dataset: starter}
   - {name: ruby, method: ruby, dataset: starter}
+  - {name: dpkg, method: dpkg, dataset: starter, overrides: &small {training.tokens_per_pass: 400, options.keyword_tokens: 48}}
+  - {name: dpkg_gold, method: dpkg, dataset: starter, overrides: *small, test_constraints: {gold_keywords: true}, control: dpkg}
+  - name: plain_typed
+    method: plain_typed
+    dataset: starter
+    extra_data: {single_hop: hops}
+    overrides: {options.intermediate_examples: 8}
+  - name: cycle
+    method: cycle
+    dataset: starter
+    extra_data: {single_hop: hops, paraphrases: pairs}
+    overrides: {training.tokens_per_pass: 300, options.intermediate_examples: 8}

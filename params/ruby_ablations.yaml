@@ -1,6 +1,8 @@
 # RUBY, its control and its ablations, on the study profile's data and backbone. Choose with --experiments.
 profile: study
 name: ruby_ablations
+decoding: {beams: 4}
+reader: null
 experiments:
   - {name: plain_constrained, method: plain_constrained, dataset: musique}
   - {name: ruby, method: ruby, dataset: musique}
@@ -21,3 +23,7 @@ experiments:
 
   - {name: plain_constrained, method: plain_constrained, dataset: hotpotqa, trained_on: musique}
   - {name: ruby, method: ruby, dataset: hotpotqa, trained_on: musique}
+
+  # Appendix B: train on HotpotQA, whose sub-questions come from a decomposer that learns from MuSiQue.
+  - {name: plain_in_domain, method: plain_constrained, dataset: hotpotqa}
+  - {name: ruby_in_domain, method: ruby, dataset: hotpotqa, extra_data: {decompositions: musique}}

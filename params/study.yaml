@@ -6,6 +6,17 @@ backbone: google/flan-t5-small
 datasets:
   hotpotqa: {source: hotpotqa, limit: {train: 4000, validation: 200, test: 700}}
   musique: {source: musique, limit: {train: 1500, validation: 250, test: 450}}
+  squad: {source: squad, limit: {train: 2000, validation: 10, test: 10}}
+  qqp: {source: qqp, limit: {train: 2000}}
+  squad2: {source: squad2, limit: &single_hop {train: 2000, validation: 10, test: 1000}}
+  boolq: {source: boolq, limit: *single_hop}
+  arc_easy: {source: arc_easy, limit: *single_hop}
+  arc_challenge: {source: arc_challenge, limit: *single_hop}
+reader:
+  dataset: hotpotqa
+  tests: [boolq, arc_easy, arc_challenge, squad2]
+  replay: {boolq: 200, arc_easy: 200, squad2: 200}
+  overrides: {training.learning_rate: 2.0e-4}
 training:
   epochs: 1
   learning_rate: 5.0e-4
@@ -18,3 +29,15 @@ experiments:
   - {name: plain, method: plain, dataset: musique}
   - {name: plain_constrained, method: plain_constrained, dataset: musique, overrides: {decoding.beams: 4}}
   - {name: ruby, method: ruby, dataset: musique, overrides: {decoding.beams: 4}}
+  - {name: dpkg, method: dpkg, dataset: hotpotqa, overrides: &dpkg {training.tokens_per_pass: 1024}}
+  - {name: dpkg_gold, method: dpkg, dataset: hotpotqa, overrides: *dpkg, test_constraints: {gold_keywords: true}, control: dpkg}
+  - name: plain_typed
+    method: plain_typed
+    dataset: hotpotqa
+    extra_data: {single_hop: squad}
+    overrides: {options.intermediate_examples: 400}
+  - name: cycle
+    method: cycle
+    dataset: hotpotqa
+    extra_data: {single_hop: squad, paraphrases: qqp}
+    overrides: {training.tokens_per_pass: 512, options.intermediate_examples: 400}

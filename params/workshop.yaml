@@ -4,6 +4,17 @@ backbone: google/flan-t5-small
 datasets:
   hotpotqa: {source: hotpotqa, limit: {train: 400, validation: 50, test: 100}}
   musique: {source: musique, limit: {train: 200, validation: 30, test: 100}}
+  squad: {source: squad, limit: {train: 200, validation: 10, test: 10}}
+  qqp: {source: qqp, limit: {train: 200}}
+  squad2: {source: squad2, limit: &single_hop {train: 200, validation: 10, test: 50}}
+  boolq: {source: boolq, limit: *single_hop}
+  arc_easy: {source: arc_easy, limit: *single_hop}
+  arc_challenge: {source: arc_challenge, limit: *single_hop}
+reader:
+  dataset: hotpotqa
+  tests: [boolq, arc_easy, arc_challenge, squad2]
+  replay: {boolq: 20, arc_easy: 20, squad2: 20}
+  overrides: {training.learning_rate: 2.0e-4}
 training:
   epochs: 1
   learning_rate: 5.0e-4
@@ -17,3 +28,15 @@ experiments:
   - {name: plain, method: plain, dataset: musique}
   - {name: plain_constrained, method: plain_constrained, dataset: musique}
   - {name: ruby, method: ruby, dataset: musique}
+  - {name: dpkg, method: dpkg, dataset: hotpotqa, overrides: &dpkg {training.tokens_per_pass: 1024}}
+  - {name: dpkg_gold, method: dpkg, dataset: hotpotqa, overrides: *dpkg, test_constraints: {gold_keywords: true}, control: dpkg}
+  - name: plain_typed
+    method: plain_typed
+    dataset: hotpotqa
+    extra_data: {single_hop: squad}
+    overrides: {options.intermediate_examples: 24}
+  - name: cycle
+    method: cycle
+    dataset: hotpotqa
+    extra_data: {single_hop: squad, paraphrases: qqp}
+    overrides: {training.tokens_per_pass: 512, options.intermediate_examples: 24}

@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,12 @@ def real_data():
     if not folder.is_dir():
         skip_or_fail("needs real data: set MHQG_DATA_DIR")
     return folder
+
+
+@pytest.fixture(scope="session")
+def spacy_model():
+    if not find_spec("en_core_web_sm"):
+        skip_or_fail("needs spaCy's English model: python -m spacy download en_core_web_sm")
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ LAYERS = [
     {"errors", "settings", "files", "examples"},
     {"engine"},
     {"llm"},
-    {"data"},
+    {"data", "reader"},
     {"annotate", "scoring"},
     {"methods"},
     {"runs"},

@@ -15,6 +15,12 @@ class ConstraintSettings(Settings):
     planner: Literal["links", "llm"] = "links"
     sub_questions: Literal["decomposition", "llm"] = "decomposition"
     seed: int = 42
+    keywords: Literal["spacy", "rules"] = "spacy"
+    """What finds DPKG's keywords: spaCy's `en_core_web_sm`, or rules that need no download."""
+    keyword_version: Literal[1, 2] = 1
+    """Version 2 keeps question keywords that are not in the passages."""
+    gold_keywords: bool = False
+    """Give a generator the gold keywords of test examples, which it would else have to write."""
 
     @property
     def needs_llm(self) -> bool:

@@ -14,7 +14,7 @@ def hop_ids(example: Example) -> list[str]:
 
 def content_key(example: Example) -> str:
     """Equal for two copies of a question and its answer, whatever their ids, case and punctuation."""
-    texts = [example.question or "", example.answer]
+    texts = [example.question or "", example.answer, *example.options]
     if len(grounds := _grounds(example)) == 1:  # "When was it built?" is another question on another passage.
         texts += grounds
     return digest([re.sub(r"\W", "", unicodedata.normalize("NFKC", text).casefold()) for text in texts])
@@ -38,7 +38,7 @@ def shuffled(examples: Iterable[Example], seed: int) -> list[Example]:
 def hold_out(examples: Sequence[Example], size: int, seed: int) -> tuple[list[Example], list[Example]]:
     """(the rest, at most `size` others). The two share no hop, question or whole set of evidence."""
     links: list[list[Hashable]] = [
-        [*hop_ids(e), ("content", content_key(e)), ("grounds", *_grounds(e))] for e in examples
+        [*hop_ids(e), ("content", content_key(e)), ("grounds", *(_grounds(e) or [e.id]))] for e in examples
     ]
     groups: dict[int, list[Example]] = {}
     for example, label in zip(examples, _components(links), strict=True):

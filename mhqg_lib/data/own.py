@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from mhqg_lib.data.hops import TYPES
 from mhqg_lib.data.records import Record
-from mhqg_lib.examples import HOP_GRAPHS, Example, Passage
+from mhqg_lib.examples import HOP_GRAPHS, KEYWORDS, Example, Passage
 
 MAX_PASSAGES = 200
 _FIELDS = [name for name in Example.model_fields if name != "extra"]
@@ -21,6 +21,7 @@ _PASSAGE_LISTS = ("passages", "paragraphs", "contexts", "context")
 _NESTED = (
     *_PASSAGE_LISTS,
     *("decomposition", "answer_aliases", "supporting_facts", "question_decomposition", "answers"),
+    *(*KEYWORDS, "options", "choices"),
 )
 _NUMBERS = ["", *(f"_{number}" for number in range(MAX_PASSAGES + 2))]
 _TEXT_COLUMNS = {
@@ -61,8 +62,10 @@ def to_example(record: Record, counts: Counter[str]) -> Example:
     counts["true/false answers read as yes/no"] += isinstance(fields.get("answer"), bool)
     fields |= {name: _text(fields[name]) for name in _TEXT_FIELDS if name in fields}
     fields |= {name: _label(fields[name]) for name in ("type", "hop_type") if name in fields}
-    if "answer" not in fields or not passages:
-        missing = "answer" if passages else "passages"
+    fields |= {name: _phrases(fields[name]) for name in (*KEYWORDS, "options") if name in fields}
+    readable = passages or fields.get("options")
+    if "answer" not in fields or not readable:
+        missing = "answer" if readable else "passages"
         raise ValueError(f"no '{missing}' (its fields are {', '.join(record):.200})")
     if len(passages) > MAX_PASSAGES:
         raise ValueError(f"more passages than the limit of {MAX_PASSAGES}")
@@ -110,7 +113,7 @@ def _passage(item: Any, counts: Counter[str]) -> Record:
 
 def _check_marks(example: Example) -> None:
     gold = {n for n, passage in enumerate(example.passages) if passage.text and not passage.distractor}
-    if not gold:
+    if not gold and not example.options:
         raise ValueError("every passage is empty or a distractor")
     for number, passage in enumerate(example.passages, 1):
         if any(sentence.strip() not in passage.text for sentence in passage.evidence):
@@ -132,6 +135,13 @@ def _label(value: Any) -> Any:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def _phrases(value: Any) -> list[Any]:
+    """A list, or one cell: parted by semicolons, bars or line breaks if it has any, else by commas."""
+    if isinstance(value, str):
+        value = re.split(r"[;|\n]" if re.search(r"[;|\n]", value) else r",(?!\d{3}\b)", value)
+    return [_text(phrase) for phrase in _listed(value) if not _blank(phrase)]
 
 
 def _text(value: Any) -> Any:

@@ -1,7 +1,5 @@
-"""Published data sets' records, rewritten as the kit's own. Fields that are not named here pass through."""
+"""Published data sets' records, rewritten as the kit's own."""
 
-import html
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -10,23 +8,16 @@ from pydantic import BaseModel, field_validator, model_validator
 
 from mhqg_lib.data.hops import TWO_WIKI_TYPES
 from mhqg_lib.data.records import Record
-
-_ENTITY = re.compile(r"&#?\w+;")
-
-
-class _Published(BaseModel, extra="allow"):
-    def to_records(self, counts: Counter[str]) -> Iterator[Record]:
-        raise NotImplementedError
-
-    def _record(self, **fields: Any) -> Record:
-        return (self.model_extra or {}) | fields
+from mhqg_lib.data.shape import ENTITY, Shape, tidy
+from mhqg_lib.data.single_hop import Arc, BoolQ, QuestionPair
+from mhqg_lib.examples import NO_ANSWER
 
 
-class _Hotpot(_Published):
+class _Hotpot(Shape):
     """2WikiMultiHopQA has the same shape."""
 
     context: list[tuple[str, list[str]]]
-    supporting_facts: list[tuple[str, int]] = []
+    supporting_facts: tuple[tuple[str, int], ...] = ()
 
     @field_validator("context", "supporting_facts", mode="before")
     @classmethod
@@ -47,11 +38,11 @@ class _Hotpot(_Published):
             # HotpotQA's sentences bring their own leading space; 2Wiki's do not.
             glue = "" if any(sentence[:1].isspace() for sentence in sentences[1:]) else " "
             marked = facts.pop(title, set())
-            evidence = [_tidy(s) for n, s in enumerate(sentences) if n in marked and s.strip()]
+            evidence = [tidy(s) for n, s in enumerate(sentences) if n in marked and s.strip()]
             counts["supporting facts ignored: no such sentence"] += len(marked) - len(evidence)
-            counts["titles with HTML entities decoded"] += bool(_ENTITY.search(title))
+            counts["titles with HTML entities decoded"] += bool(ENTITY.search(title))
             marks = {"evidence": evidence, "distractor": bool(self.supporting_facts) and not marked}
-            passages.append({"title": _tidy(title), "text": _tidy(glue.join(sentences)), **marks})
+            passages.append({"title": tidy(title), "text": tidy(glue.join(sentences)), **marks})
         counts["supporting facts ignored: no such paragraph"] += sum(map(len, facts.values()))
         yield self._record(passages=passages)
 
@@ -70,9 +61,9 @@ class _MusiqueStep(BaseModel, coerce_numbers_to_str=True):
     paragraph_support_idx: int | None
 
 
-class _Musique(_Published):
+class _Musique(Shape):
     paragraphs: list[_MusiqueParagraph]
-    question_decomposition: list[_MusiqueStep] = []
+    question_decomposition: tuple[_MusiqueStep, ...] = ()
     answerable: bool = True
 
     def to_records(self, counts: Counter[str]) -> Iterator[Record]:
@@ -84,10 +75,10 @@ class _Musique(_Published):
         for number, step in enumerate(self.question_decomposition, 1):
             if (idx := step.paragraph_support_idx) not in positions:
                 raise ValueError(f"step {number} rests on paragraph {idx}, but no paragraph has that idx")
-            fields = {"id": step.id, "question": _tidy(step.question), "answer": _tidy(step.answer)}
+            fields = {"id": step.id, "question": tidy(step.question), "answer": tidy(step.answer)}
             steps.append(fields | {"passage": positions[idx]})
         passages = [
-            {"title": _tidy(p.title), "text": _tidy(p.paragraph_text), "distractor": not p.is_supporting}
+            {"title": tidy(p.title), "text": tidy(p.paragraph_text), "distractor": not p.is_supporting}
             for p in self.paragraphs
         ]
         yield self._record(passages=passages, decomposition=steps)
@@ -104,7 +95,7 @@ class _SquadAnswers(BaseModel, coerce_numbers_to_str=True):
         return given
 
 
-class _SquadQuestion(_Published):
+class _SquadQuestion(Shape):
     """One row on the Hub. In the official file, the title and context come from the levels above."""
 
     title: str = ""
@@ -113,11 +104,10 @@ class _SquadQuestion(_Published):
     is_impossible: bool = False
 
     def to_records(self, counts: Counter[str]) -> Iterator[Record]:
-        answers = list(dict.fromkeys(map(_tidy, self.answers.text)))
+        answers = list(dict.fromkeys(map(tidy, self.answers.text)))
         if self.is_impossible or not answers:
-            counts["unanswerable questions skipped"] += 1
-            return
-        passage = {"title": _tidy(self.title.replace("_", " ")), "text": _tidy(self.context)}
+            answers = [NO_ANSWER]
+        passage = {"title": tidy(self.title.replace("_", " ")), "text": tidy(self.context)}
         yield self._record(passages=[passage], answer=answers[0], answer_aliases=answers[1:])
 
 
@@ -126,7 +116,7 @@ class _SquadParagraph(BaseModel):
     qas: list[_SquadQuestion]
 
 
-class _SquadArticle(_Published):
+class _SquadArticle(Shape):
     title: str = ""
     paragraphs: list[_SquadParagraph]
 
@@ -137,11 +127,11 @@ class _SquadArticle(_Published):
                 yield from question.to_records(counts)
 
 
-SHAPES = (_Hotpot, _Musique, _SquadQuestion, _SquadArticle)
-COLUMNS = frozenset(name for shape in SHAPES for name in shape.model_fields)
+SHAPES = (_Hotpot, _Musique, _SquadQuestion, _SquadArticle, Arc, QuestionPair)
+COLUMNS = frozenset(name for shape in SHAPES for name in shape.model_fields) | {"anchor", "positive", "label"}
 
 
-def recognise(record: Record) -> tuple[str, _Published] | None:
+def recognise(record: Record) -> tuple[str, Shape] | None:
     """The name of the data set whose shape `record` has, and the record checked against that shape."""
     match record:
         case {"passages": _}:
@@ -155,9 +145,12 @@ def recognise(record: Record) -> tuple[str, _Published] | None:
             return "SQuAD", _SquadArticle.model_validate(record)
         case {"context": str(), "answers": _}:
             return "SQuAD", _SquadQuestion.model_validate(record)
+        case {"question": str(), "passage": str(), "answer": bool()}:
+            return "BoolQ", BoolQ.model_validate(record)
+        case {"question": str(), "passage": str(), "label": _} if "answer" not in record:
+            return "BoolQ", BoolQ.model_validate(record)
+        case {"answerKey": _}:
+            return "ARC", Arc.model_validate(record)
+        case {"question1": _, "question2": _} | {"anchor": _, "positive": _}:
+            return "question pairs", QuestionPair.model_validate(record)
     return None
-
-
-def _tidy(text: str | None) -> str:
-    # Only entities with their semicolon: `html.unescape` alone would also turn "Law&notes" into "Law¬es".
-    return " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text or "").split())

@@ -12,7 +12,7 @@ from mhqg_lib.data import own, published
 from mhqg_lib.data.hops import infer_hop_type
 from mhqg_lib.data.records import Record, read_records
 from mhqg_lib.errors import KitError, suggest
-from mhqg_lib.examples import Example
+from mhqg_lib.examples import KEYWORDS, NO_ANSWER, Example
 from mhqg_lib.files import digest
 
 Setting = Literal["supporting_sentences", "gold_paragraphs", "distractor"]
@@ -30,7 +30,7 @@ class Reading:
         examples, total = self.examples, len(self.examples)
         passages = [passage for example in examples for passage in example.passages]
         words = sum(len(passage.text.split()) for passage in passages)
-        optional = ("question", "decomposition", "intent", "entity")
+        optional = ("question", "decomposition", "intent", "entity", *KEYWORDS, "options")
         tallies: dict[str, Counter[str]] = {
             "Fields": Counter(name for e in examples for name in optional if getattr(e, name)),
             "Types": Counter(e.type for e in examples if e.type),
@@ -40,7 +40,7 @@ class Reading:
         lines = [
             f"Format: {self.format}",
             f"Examples: {total:,}, with {len(passages) / total:.1f} passages of "
-            f"{words / len(passages):.0f} words on average",
+            f"{words / max(len(passages), 1):.0f} words on average",
         ]
         for heading, tally in tallies.items():
             if tally:
@@ -48,12 +48,21 @@ class Reading:
         return "\n".join(lines + [f"Note: {count:,} {label}" for label, count in self.counts.items()])
 
 
-def read_examples(path: str | Path, *, setting: Setting = "gold_paragraphs") -> Reading:
-    """Read HotpotQA, 2WikiMultiHopQA, MuSiQue, SQuAD or the kit's own records, told apart by their fields."""
-    return convert(read_records(path, columns=own.COLUMNS | published.COLUMNS), str(path), setting)
+def read_examples(
+    path: str | Path, *, setting: Setting = "gold_paragraphs", unanswerable: bool = False
+) -> Reading:
+    """Read a published data set or the kit's own records, told apart by their fields.
+
+    Questions without an answer are of use only to a reader, and are kept only if `unanswerable`.
+    """
+    return convert(
+        read_records(path, columns=own.COLUMNS | published.COLUMNS), str(path), setting, unanswerable
+    )
 
 
-def convert(records: Iterable[tuple[str, Record]], origin: str, setting: Setting) -> Reading:
+def convert(
+    records: Iterable[tuple[str, Record]], origin: str, setting: Setting, unanswerable: bool = False
+) -> Reading:
     """Make examples of (position, record) pairs. All are checked before the bad ones are reported."""
     if setting not in get_args(Setting):
         raise KitError(f"Unknown setting '{setting}'. {suggest(setting, get_args(Setting))}")
@@ -69,6 +78,9 @@ def convert(records: Iterable[tuple[str, Record]], origin: str, setting: Setting
             formats.add(name)
             for fields in shape.to_records(counts) if shape else [record]:
                 example = own.to_example(fields, counts)
+                if example.answer == NO_ANSWER and name == "SQuAD" and not unanswerable:
+                    counts["unanswerable questions skipped"] += 1
+                    continue
                 hop_type = example.hop_type or infer_hop_type(example)
                 counts["examples that fit no hop type"] += bool(
                     not hop_type and (example.type or example.decomposition)

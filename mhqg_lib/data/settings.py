@@ -9,6 +9,10 @@ from mhqg_lib.data.reading import Setting
 from mhqg_lib.settings import Settings
 
 SPLITS = ("train", "validation", "test")
+Source = Literal[
+    "starter", "starter_hops", "starter_pairs", "files", "hotpotqa", "musique", "2wiki",
+    "squad", "squad2", "boolq", "arc_easy", "arc_challenge", "qqp",
+]  # fmt: skip
 _Paths = Annotated[tuple[Path, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | Path) else v)]
 
 
@@ -29,7 +33,7 @@ class Limit(Settings):
 
 
 class DatasetSettings(Settings):
-    source: Literal["starter", "hotpotqa", "musique", "2wiki", "squad", "files"] = "starter"
+    source: Source = "starter"
     files: Files | None = None
     """Your own files, or a single path to be split. Implies `source: files`."""
     recipe: Literal["auto", "folder", "official", "dpkg", "ruby"] = "auto"
@@ -37,6 +41,8 @@ class DatasetSettings(Settings):
     ids: Path | None = None
     """A file that names each split's examples, in place of a recipe's draw."""
     setting: Setting = "gold_paragraphs"
+    hops: PositiveInt | None = None
+    """Keep only the questions that need exactly this many passages."""
     seed: int = 42
     """Decides the split alone, so that training seeds can vary over the same examples."""
     limit: Limit = Limit()
@@ -60,6 +66,6 @@ class DatasetSettings(Settings):
             raise ValueError(f"recipe '{self.recipe}' is for {' and '.join(sources)}, not {self.source}")
         if sources and self.ids:
             raise ValueError(f"'ids' and recipe '{self.recipe}' each decide the split; give one")
-        if self.recipe != "auto" and self.source in ("starter", "files"):
+        if self.recipe != "auto" and self.source.startswith(("starter", "files")):
             raise ValueError(f"source '{self.source}' takes no recipe")
         return self

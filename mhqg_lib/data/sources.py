@@ -1,5 +1,6 @@
 """Where a data set's records are: in a folder, on the Hub or in the package."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,15 @@ from mhqg_lib.files import file_digest
 class _Source:
     repo: str
     config: str | None
-    official: tuple[str, str]
-    """The names of the training and dev downloads. Official test files hold no answers."""
+    official: tuple[str, ...]
+    """The names of the training download and of the one to test on: mostly dev, as test has no answers."""
     folder: dict[str, str]
     """Each split's file in a folder that is already split."""
+    home: str = ""
+    """That folder's name, if it is not the source's."""
+    hub_splits: tuple[str, ...] = ("train", "validation")
+    sorted: bool = False
+    """Whether even that folder's files are in an order that makes their first examples no fair sample."""
 
 
 SOURCES = {
@@ -44,6 +50,36 @@ SOURCES = {
         None,
         ("train-v1.1.json", "dev-v1.1.json"),
         {"train": "train-v1.1.json", "test": "dev-v2.0.json"},
+        sorted=True,
+    ),
+    "squad2": _Source(
+        "rajpurkar/squad_v2",
+        None,
+        ("train-v2.0.json", "dev-v2.0.json"),
+        {"train": "train-v1.1.json", "test": "dev-v2.0.json"},
+        home="squad",
+        sorted=True,
+    ),
+    "boolq": _Source(
+        "google/boolq", None, ("train.jsonl", "dev.jsonl"), {"train": "train.jsonl", "test": "test.jsonl"}
+    ),
+    **{
+        f"arc_{level}": _Source(
+            "allenai/ai2_arc",
+            f"ARC-{level.title()}",
+            (f"ARC-{level.title()}-Train.jsonl", f"ARC-{level.title()}-Test.jsonl"),
+            {"train": f"{level}_train.jsonl", "test": f"{level}_test.jsonl"},
+            home="arc",
+            hub_splits=("train", "test"),
+        )
+        for level in ("easy", "challenge")
+    },
+    "qqp": _Source(
+        "sentence-transformers/quora-duplicates",
+        "pair",
+        ("quora_duplicate_questions.tsv",),
+        {"train": "pairs.jsonl"},
+        hub_splits=("train",),
     ),
 }
 Part = Path | hub.HubSplit
@@ -55,11 +91,12 @@ class Inputs:
     """By split. The official dev split is `test`."""
     official: bool = False
     intents: Path | None = None
+    sorted: bool = False
 
 
 def locate(settings: DatasetSettings, data_dir: Path | None) -> Inputs:
     """Find the inputs without reading them, or say what is missing."""
-    if settings.source == "starter":
+    if settings.source.startswith("starter"):
         from mhqg_lib.data.starter import FILES
 
         return Inputs({"starter": list(FILES)})
@@ -71,29 +108,34 @@ def locate(settings: DatasetSettings, data_dir: Path | None) -> Inputs:
     if settings.recipe == "folder":
         raise KitError(f"Recipe 'folder' reads {settings.source} from a folder: name it with --data-dir.")
     revision = hub.current_revision(source.repo)
-    train, dev = (hub.HubSplit(source.repo, source.config, revision, s) for s in ("train", "validation"))
-    return Inputs({"train": [train], "test": [dev]}, official=True)
+    splits = [hub.HubSplit(source.repo, source.config, revision, split) for split in source.hub_splits]
+    return Inputs(_train_and_test(splits), official=True)
+
+
+def _train_and_test(parts: Sequence[Part]) -> dict[str, list[Part]]:
+    return {split: [part] for split, part in zip(("train", "test"), parts, strict=False)}
 
 
 def _in_folder(settings: DatasetSettings, data_dir: Path) -> Inputs:
     if not data_dir.is_dir():
         raise KitError(f"--data-dir {data_dir} is not a folder.")
-    source, home = SOURCES[settings.source], data_dir / settings.source
+    source = SOURCES[settings.source]
+    home = data_dir / (source.home or settings.source)
     intents = path if (path := home / "intents.jsonl").is_file() else None
     wanted = []
     if settings.recipe != "folder":
         wanted.append(f"the official {' and '.join(source.official)}")
         for folder in (home, home / "data", data_dir, data_dir / "data"):  # The archives unpack to data/.
-            train, dev = (folder / name for name in source.official)
-            if train.is_file() and dev.is_file():
-                return Inputs({"train": [train], "test": [dev]}, official=True, intents=intents)
+            if all((folder / name).is_file() for name in source.official):
+                files = _train_and_test([folder / name for name in source.official])
+                return Inputs(files, official=True, intents=intents)
     if settings.recipe in ("auto", "folder"):
         missing = [name for name in source.folder.values() if not (home / name).is_file()]
         if not missing:
             parts: dict[str, list[Part]] = {split: [home / name] for split, name in source.folder.items()}
             parts["train"] += home.glob("train_extra.jsonl")
-            return Inputs(parts, intents=intents)
-        wanted.append(", ".join(f"{settings.source}/{name}" for name in missing))
+            return Inputs(parts, intents=intents, sorted=source.sorted)
+        wanted.append(", ".join(f"{home.name}/{name}" for name in missing))
     raise KitError(
         f"--data-dir {data_dir} lacks {settings.source} for recipe '{settings.recipe}': add "
         f"{', or '.join(wanted)}. Without --data-dir, the official data comes from the Hugging Face Hub."

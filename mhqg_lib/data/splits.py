@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mhqg_lib.data import recipes
 from mhqg_lib.data.grouping import content_key, hop_ids
-from mhqg_lib.data.reading import Setting, apply_setting, convert, listing, read_examples
+from mhqg_lib.data.reading import apply_setting, convert, listing, read_examples
 from mhqg_lib.data.recipes import Parts
 from mhqg_lib.data.records import read_records
 from mhqg_lib.data.settings import SPLITS, DatasetSettings
@@ -15,6 +15,8 @@ from mhqg_lib.data.sources import Part, find, locate
 from mhqg_lib.errors import KitError
 from mhqg_lib.examples import Example
 from mhqg_lib.files import digest
+
+SINGLE_HOP = ("squad", "squad2", "boolq", "arc_easy", "arc_challenge")
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,13 @@ def load_splits(settings: DatasetSettings, data_dir: Path | None = None) -> Spli
     """Read and split a data set. Splits that overlap are refused, whatever `limit` would keep of them."""
     counts: Counter[str] = Counter()
     inputs = locate(settings, data_dir)
-    if settings.source == "starter":
-        parts = _starter(settings.setting, counts)
+    if settings.source.startswith("starter"):
+        parts = _starter(settings, counts)
     else:
-        parts = {split: _read(files, settings.setting, counts) for split, files in inputs.parts.items()}
-    if inputs.official:
+        parts = {split: _read(files, settings, counts) for split, files in inputs.parts.items()}
+    if settings.source in SINGLE_HOP:
+        parts = _without_repeats(parts, counts)
+    if inputs.official or inputs.sorted:
         parts = recipes.in_seeded_order(parts, settings.seed)
     _refuse_repeated_ids(parts)
     if settings.ids:
@@ -43,6 +47,8 @@ def load_splits(settings: DatasetSettings, data_dir: Path | None = None) -> Spli
     if (settings.recipe, settings.source) in recipes.PAPERS:
         parts = recipes.as_in_paper(parts, settings, counts)
     parts = recipes.complete(parts, settings.seed)
+    if settings.hops:
+        parts = _with_hops(parts, settings.hops, counts)
     _refuse_unusable(parts)
     _refuse_shared_content(parts)
     for split, most in settings.limit:
@@ -63,19 +69,37 @@ def split_hash(examples: Iterable[Example]) -> str:
     return digest(sorted(each))[:12]
 
 
-def _starter(setting: Setting, counts: Counter[str]) -> Parts:
-    from mhqg_lib.data.starter import load_starter
+def _starter(settings: DatasetSettings, counts: Counter[str]) -> Parts:
+    from mhqg_lib.data.starter import LOADERS
 
-    return {name: [apply_setting(e, setting, counts) for e in part] for name, part in load_starter().items()}
+    parts = LOADERS[settings.source]()
+    return {name: [apply_setting(e, settings.setting, counts) for e in part] for name, part in parts.items()}
 
 
-def _read(files: list[Part], setting: Setting, counts: Counter[str]) -> list[Example]:
-    examples = []
+def _with_hops(parts: Parts, hops: int, counts: Counter[str]) -> Parts:
+    kept = {
+        split: [e for e in examples if sum(not passage.distractor for passage in e.passages) == hops]
+        for split, examples in parts.items()
+    }
+    counts["examples left out by their number of hops"] += sum(len(parts[s]) - len(kept[s]) for s in parts)
+    return kept
+
+
+def _without_repeats(parts: Parts, counts: Counter[str]) -> Parts:
+    """Published single-hop sets repeat a few test questions in training, which no user could mend."""
+    tested = set(map(content_key, parts.get("test", ())))
+    train = [example for example in parts["train"] if content_key(example) not in tested]
+    counts["training examples dropped: also in test"] += len(parts["train"]) - len(train)
+    return parts | {"train": train}
+
+
+def _read(files: list[Part], settings: DatasetSettings, counts: Counter[str]) -> list[Example]:
+    examples, setting, unanswerable = [], settings.setting, settings.source == "squad2"
     for file in files:
         if isinstance(file, Path):
-            reading = read_examples(file, setting=setting)
+            reading = read_examples(file, setting=setting, unanswerable=unanswerable)
         else:
-            reading = convert(file.records(), str(file), setting)
+            reading = convert(file.records(), str(file), setting, unanswerable)
         examples += reading.examples
         counts.update(reading.counts)
     return examples

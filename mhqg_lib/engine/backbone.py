@@ -86,27 +86,18 @@ class Backbone(nn.Module):
         attention = self.decoder.layers[index].cross_attention
         return attention(states, memory.keys[index], memory.values[index], memory.padding)
 
-    def run_encoder(self, tokens: Tensor, real: Tensor) -> Tensor:
-        """States [examples, source, width]. Those of padding mean nothing."""
+    def run_encoder(self, tokens: Tensor, real: Tensor, encoder: Any = None) -> Tensor:
+        """States [examples, source, width] from the backbone's encoder or a copy. Padding's mean nothing."""
+        encoder = encoder or self.encoder
         if torch.is_grad_enabled() or self.device.type != "cpu":
-            return self._run_encoder(tokens, real)
+            return _run_encoder(encoder, tokens, real)
         # Decoding wants large batches, whose lengths differ. The encoder does not, so spare it their padding.
         lengths = real.sum(1).tolist()
         states = torch.zeros(*tokens.shape, self.config.d_model)
         for rows in passes(lengths, 1024):
             part = rows, slice(lengths[rows[0]])
-            states[part] = self._run_encoder(tokens[part], real[part]).float()
+            states[part] = _run_encoder(encoder, tokens[part], real[part]).float()
         return states
-
-    def _run_encoder(self, tokens: Tensor, real: Tensor) -> Tensor:
-        states = self.encoder.embed(tokens, 0)
-        bias = blocking(real)[:, None, None]
-        if (positions := self.encoder.position_bias(tokens.shape[1], 0)) is not None:
-            bias = bias + positions
-        for layer in self.encoder.layers:
-            states = layer.around_self(states, partial(_attend_to_self, layer.self_attention, bias, None, 0))
-            states = layer.around_feed_forward(states, layer.feed_forward)
-        return self.encoder.finish(states)
 
     def remember(self, states: Tensor, real: Tensor) -> Memory:
         """Project encoder states [examples, source, width] to every decoder layer's keys and values."""
@@ -138,16 +129,35 @@ class Backbone(nn.Module):
         bias = getattr(self.pretrained, "final_logits_bias", None)
         return linear(states, self.pretrained.lm_head.weight, None if bias is None else bias[0]).float()
 
-    def target_logits(self, items: Sequence[Item]) -> tuple[Tensor, Tensor]:
-        """Teacher forcing: logits [target tokens, vocabulary] and the gold ids, with no padding in either."""
-        targets, real = pad([item.target for item in items], self.config.pad_token_id, self.device)
-        inputs = targets.roll(1, dims=1)
+    def teach(self, targets: Sequence[Sequence[int]], memory: Memory) -> tuple[Tensor, Tensor]:
+        """Teacher forcing: the decoder's states [target tokens, width] and the gold ids, without padding.
+
+        An example may have several adjacent targets, if all have equally many.
+        """
+        gold, real = pad(targets, self.config.pad_token_id, self.device)
+        inputs = gold.roll(1, dims=1)
         inputs[:, 0] = self.config.decoder_start_token_id
-        return self.logits(self.run_decoder(inputs, self.encode(items))[real]), targets[real]
+        return self.run_decoder(inputs, memory)[real], gold[real]
+
+    def target_logits(self, items: Sequence[Item]) -> tuple[Tensor, Tensor]:
+        """Logits [target tokens, vocabulary] and the gold ids, item after item."""
+        states, gold = self.teach([item.target for item in items], self.encode(items))
+        return self.logits(states), gold
 
     def nll(self, items: Sequence[Item]) -> Tensor:
         """The negative log-likelihood of each target token, item after item."""
         return cross_entropy(*self.target_logits(items), reduction="none")
+
+
+def _run_encoder(encoder: Any, tokens: Tensor, real: Tensor) -> Tensor:
+    states = encoder.embed(tokens, 0)
+    bias = blocking(real)[:, None, None]
+    if (positions := encoder.position_bias(tokens.shape[1], 0)) is not None:
+        bias = bias + positions
+    for layer in encoder.layers:
+        states = layer.around_self(states, partial(_attend_to_self, layer.self_attention, bias, None, 0))
+        states = layer.around_feed_forward(states, layer.feed_forward)
+    return encoder.finish(states)
 
 
 def _attend_to_self(

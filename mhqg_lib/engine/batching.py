@@ -23,6 +23,16 @@ def target_tokens(items: Sequence[Item]) -> int:
     return sum(len(item.target) for item in items)
 
 
+def clipped(ids: list[int], limit: int) -> list[int]:
+    """At most `limit` tokens, the last of which stays."""
+    return ids if len(ids) <= limit else ids[: limit - 1] + ids[-1:]
+
+
+def mean_of_each(values: Tensor, rows: Sequence[Sequence[int]]) -> Tensor:
+    """`values` has an entry for each token of `rows`, row after row. Returns each row's mean."""
+    return torch.stack([part.mean(0) for part in values.split([len(row) for row in rows])])
+
+
 def pad(rows: Sequence[Sequence[int]], value: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """Rows padded on the right to [rows, longest], and a mask that is true on real tokens."""
     longest = max(map(len, rows))

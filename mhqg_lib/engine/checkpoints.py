@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,12 @@ class History:
     """For each step: `step`, `epoch`, `loss` and each of its terms."""
     validation: list[dict[str, float]] = field(default_factory=list)
     """Likewise for each validation."""
+    earlier: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For a method that trains in stages, the history of each stage before this one."""
+
+    def after(self, earlier: dict[str, "History"]) -> "History":
+        seconds = self.seconds + sum(stage.seconds for stage in earlier.values())
+        return replace(self, seconds=seconds, earlier={name: asdict(h) for name, h in earlier.items()})
 
 
 def write_tensors(path: Path, tensors: dict[str, Tensor], **notes: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mhqg_lib.engine.backbone import Backbone, Cache
+from mhqg_lib.engine.backbone import Backbone, Cache, Memory
 from mhqg_lib.engine.batching import Item
 from mhqg_lib.engine.settings import Decoding
 
@@ -17,12 +17,12 @@ Tokens = list[int]
 class _Frontier:
     """The questions under way: `width` rows for each example that is still being decoded."""
 
-    def __init__(self, model: Backbone, items: Sequence[Item], settings: Decoding) -> None:
+    def __init__(self, model: Backbone, memory: Memory, settings: Decoding) -> None:
         self.model, self.width = model, settings.width
-        self.memory, self.cache = model.encode(items), Cache(settings.max_tokens)
-        self.examples = list(range(len(items)))
+        self.memory, self.cache = memory, Cache(settings.max_tokens)
+        self.examples = list(range(len(memory.padding)))
         start = model.config.decoder_start_token_id
-        self.tokens = torch.full((len(items), self.width, 1), start, device=model.device)
+        self.tokens = torch.full((len(self.examples), self.width, 1), start, device=model.device)
 
     def next_logits(self) -> Tensor:
         """[examples, width, vocabulary]"""
@@ -51,10 +51,12 @@ class _Frontier:
         self.cache.select((examples[:, None] * self.width + rows).flatten())
 
 
-def decode(model: Backbone, items: Sequence[Item], settings: Decoding, seed: int = 0) -> list[list[Tokens]]:
+def decode(
+    model: Backbone, items: Sequence[Item], settings: Decoding, seed: int = 0, memory: Memory | None = None
+) -> list[list[Tokens]]:
     """`settings.width` outputs for each item of one batch (beams best first), each with its end token."""
     with torch.no_grad():
-        frontier = _Frontier(model, items, settings)
+        frontier = _Frontier(model, memory or model.encode(items), settings)
         if settings.beams > 1:
             return _beam_search(frontier, settings)
         draws = _draws(items, settings, seed).to(model.device) if settings.samples else None

@@ -1,14 +1,15 @@
 """Decoding a whole data set: sorted batches, shared among processes, resumable."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from accelerate.utils import gather_object
+from torch import nn
 
 from mhqg_lib.engine import runtime
-from mhqg_lib.engine.backbone import Backbone
 from mhqg_lib.engine.batching import Item, passes
 from mhqg_lib.engine.decoding import Tokens, decode
 from mhqg_lib.engine.progress import progress_bar
@@ -16,7 +17,12 @@ from mhqg_lib.engine.settings import Decoding
 
 
 def generate(
-    model: Backbone, items: Sequence[Item], settings: Decoding, seed: int = 0, journal: Path | None = None
+    model: nn.Module,
+    items: Sequence[Item],
+    settings: Decoding,
+    seed: int = 0,
+    journal: Path | None = None,
+    decode: Callable[[Any, Any, Decoding, int], list[list[Tokens]]] = decode,
 ) -> list[list[Tokens]]:
     """Outputs in the order of `items`. Each batch is saved in the folder `journal`, and never redone."""
     group = runtime.accelerator()

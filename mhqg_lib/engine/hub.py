@@ -7,7 +7,7 @@ from pathlib import Path
 from mhqg_lib.errors import KitError
 from mhqg_lib.files import digest, file_digest
 
-TINY = {"tiny-random-t5": "t5", "tiny-random-bart": "bart"}
+TINY = {"tiny-random-t5": "t5", "tiny-random-bart": "bart", "tiny-random-llama": "llama"}
 """Models that are built on the spot, for tests, and their families."""
 
 
@@ -49,7 +49,7 @@ def _hub_config(name: str) -> Path:
 
 def locate_backbone(name: str, source_tokens: int) -> Source:
     source = locate(name)
-    if source.family not in TINY.values():
+    if source.family not in ("t5", "bart"):
         raise KitError(f"The backbone '{name}' is a {source.family} model, but must be a T5 or a BART.")
     if source.positions and source_tokens > source.positions:
         raise KitError(f"source_tokens is {source_tokens}, but '{name}' reads at most {source.positions}.")

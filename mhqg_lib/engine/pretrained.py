@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -41,16 +42,16 @@ def load_tokenizer(name: str) -> Tokenizer:
         return Tokenizer(transformers.AutoTokenizer.from_pretrained(name, **_revision(name)))
 
 
-def load_model(name: str) -> Any:
-    """A `transformers` T5 or BART in fp32, from the Hub or a folder."""
+def load_model(name: str, kind: str = "AutoModelForSeq2SeqLM") -> Any:
+    """A `transformers` model of the class `kind` in fp32, from the Hub or a folder."""
     if name in TINY:
-        return _tiny_model(TINY[name])
+        return _tiny_model(TINY[name], kind)
     try:
         with quietly():
-            model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            model, report = getattr(transformers, kind).from_pretrained(
                 name, dtype=torch.float32, output_loading_info=True, **_revision(name)
             )
-    except (OSError, SafetensorError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         raise KitError(f"Could not load the weights of '{name}': {error}") from error
     if report["missing_keys"]:
         raise KitError(f"The weights of '{name}' lack {', '.join(sorted(report['missing_keys'])[:3])}.")
@@ -63,26 +64,34 @@ def save_pretrained(folder: Path, model: Any, tokenizer: Tokenizer) -> None:
         tokenizer.pretrained.save_pretrained(folder)
 
 
-def add_markers(model: Any, tokenizer: Tokenizer, words: Sequence[str]) -> dict[str, int]:
-    """A token for each word, which no text can spell. A new one starts from the word's own embedding."""
+def add_markers(
+    model: Any, tokenizer: Tokenizer, words: Sequence[str], *, written: bool = False
+) -> dict[str, int]:
+    """A token for each word, which no text can spell. A new one starts from the word's own embedding.
+
+    So does its row of the output layer, if the markers are to be `written`.
+    """
     vocabulary = tokenizer.pretrained
     if new := [word for word in words if f"<{word}>" not in vocabulary.get_added_vocab()]:
         vocabulary.add_tokens([f"<{word}>" for word in new], special_tokens=True)
         if len(vocabulary) > model.config.vocab_size:  # T5 has rows to spare
             model.resize_token_embeddings(len(vocabulary), mean_resizing=False)
     markers = {word: vocabulary.convert_tokens_to_ids(f"<{word}>") for word in words}
-    table = model.get_input_embeddings().weight
+    layers = [model.get_input_embeddings(), *([model.get_output_embeddings()] if written else [])]
     with torch.no_grad():
-        for word in new:
-            table[markers[word]] = table[tokenizer.encode_piece(word)].mean(0)
+        for layer, word in product(layers, new):
+            layer.weight[markers[word]] = layer.weight[tokenizer.encode_piece(word)].mean(0)
     return markers
 
 
-def _tiny_model(family: str) -> Any:
+def _tiny_model(family: str, kind: str) -> Any:
     shared = {"vocab_size": 259, "d_model": 32, "pad_token_id": 0, "eos_token_id": 1}
     if family == "t5":
         sizes = {"d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
         config = transformers.T5Config(**shared, **sizes, decoder_start_token_id=0)
+    elif family == "llama":
+        sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+        config = transformers.LlamaConfig(**shared, **sizes, bos_token_id=2, initializer_range=0.2)
     else:
         parts = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
         sizes = {f"{side}_{part}": size for side in ("encoder", "decoder") for part, size in parts.items()}
@@ -96,7 +105,7 @@ def _tiny_model(family: str) -> Any:
         )
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        return transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
+        return getattr(transformers, kind).from_config(config).eval()
 
 
 def _byte_tokenizer() -> Any:

@@ -1,6 +1,6 @@
 """Typed parameters of training and decoding. Importing them does not import torch."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -64,6 +64,10 @@ class Decoding(Settings):
     def width(self) -> int:
         """Questions under way for each example."""
         return self.samples or self.beams
+
+    def at_same_pace(self, **settings: Any) -> "Decoding":
+        """Other `settings`, with this one's memory budget and precision."""
+        return Decoding(tokens_per_pass=self.tokens_per_pass, precision=self.precision, **settings)
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:

@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mhqg_lib.errors import KitError
-from mhqg_lib.files import read_json, write_json
+from mhqg_lib.files import CARD, read_json, write_json
 from mhqg_lib.methods.registry import BUILT_IN, find_method
 from mhqg_lib.methods.settings import MethodSettings
 from mhqg_lib.settings import checked
 
 if TYPE_CHECKING:
     from mhqg_lib.methods.base import Method
-
-CARD = "mhqg.json"
 
 
 def write_card(folder: Path, method: "type[Method]", settings: MethodSettings, seed: int) -> None:
@@ -37,6 +35,8 @@ def read_card(folder: Path) -> dict[str, Any]:
 
 def open_model(folder: Path, trust_code: bool) -> "Method":
     card = read_card(folder)
+    if card["method"] == "reader":
+        raise KitError(f"{folder} holds a reader, which answers questions and writes none.")
     if (name := card["method"]) not in BUILT_IN:
         if not trust_code:
             raise KitError(

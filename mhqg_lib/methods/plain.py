@@ -1,7 +1,7 @@
 """The control for every other method: the backbone, fine-tuned on passages and answer."""
 
-from mhqg_lib.examples import HOP_GRAPHS, Example, mentions
-from mhqg_lib.methods.base import Method
+from mhqg_lib.examples import HOP_GRAPHS, Example
+from mhqg_lib.methods.base import Method, numbered_passages
 from mhqg_lib.settings import Settings
 
 
@@ -11,11 +11,8 @@ class Plain(Method):
         """Show each passage's title."""
 
     def prompt(self, example: Example) -> str:
-        # A question starts from the other passages and ends at the answer, so show them in that order.
-        passages = sorted(example.passages, key=lambda passage: mentions(passage.text, example.answer))
-        texts = [f"{p.title}: {p.text}" if p.title and self.options.titles else p.text for p in passages]
-        numbered = " ".join(f"[{number}] {text}" for number, text in enumerate(texts, 1))
-        return f"Write a question. Answer: {example.answer}. Passages: {numbered}"
+        passages = numbered_passages(example, self.options.titles)
+        return f"Write a question. Answer: {example.answer}. Passages: {passages}"
 
 
 class PlainConstrained(Plain):

@@ -18,6 +18,14 @@ BUILT_IN = {
     "plain": "mhqg_lib.methods.plain:Plain",
     "plain_constrained": "mhqg_lib.methods.plain:PlainConstrained",
     "ruby": "mhqg_lib.methods.ruby.method:Ruby",
+    "prompted": "mhqg_lib.methods.prompted.method:Prompted",
+    "prompted_keywords": "mhqg_lib.methods.prompted.method:PromptedKeywords",
+    "lora": "mhqg_lib.methods.lora:Lora",
+    "lora_constrained": "mhqg_lib.methods.lora:LoraConstrained",
+    "dpkg": "mhqg_lib.methods.dpkg.method:Dpkg",
+    "two_stage": "mhqg_lib.methods.dpkg.two_stage:TwoStage",
+    "plain_typed": "mhqg_lib.methods.cycle.typed:PlainTyped",
+    "cycle": "mhqg_lib.methods.cycle.method:Cycle",
 }
 
 
@@ -58,6 +66,5 @@ def method_digest(method: "type[Method]") -> str:
     """Changes with the code of the method and of each method it inherits from, but not with comments."""
     files = [Path(inspect.getfile(ancestor)) for ancestor in method.__mro__[:-1]]
     packages = [file.parent for file in files if file.parent.parent == Path(__file__).parent]  # such as ruby/
-    return digest(
-        method.__name__, source_digest(files + [f for p in packages for f in sorted(p.glob("*.py"))])
-    )
+    beside = [file for p in packages for kind in ("py", "txt") for file in sorted(p.glob(f"*.{kind}"))]
+    return digest(method.__name__, source_digest(files + beside))

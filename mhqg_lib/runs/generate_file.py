@@ -11,7 +11,7 @@ from mhqg_lib.engine.hub import locate
 from mhqg_lib.errors import KitError
 from mhqg_lib.files import digest, file_digest, write_lines
 from mhqg_lib.methods.folders import open_model, read_card
-from mhqg_lib.runs.run import with_prediction
+from mhqg_lib.runs.run import with_predictions
 
 
 def generate_file(
@@ -34,6 +34,6 @@ def generate_file(
     method = open_model(model, trust_code)
     key = digest(engine.VERSION, locate(str(model)).revision, file_digest(file), count, setting)
     journal = out.with_name(f".{out.name}.{key}.partial")
-    write_lines(out, map(with_prediction, whole, method.generate(shown, journal=journal)))
-    rmtree(journal)
+    write_lines(out, with_predictions(whole, method.generate(shown, journal=journal), method.traces))
+    rmtree(journal, ignore_errors=True)
     return {"questions written": len(whole), **method.counts}

@@ -5,11 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mhqg_lib.annotate import ConstraintSettings, annotate
-from mhqg_lib.data import clusters, load_splits, source_fingerprint, split_hash
+from mhqg_lib.annotate import ConstraintSettings, annotate, annotate_keywords
+from mhqg_lib.annotate.keywords import annotator_version
+from mhqg_lib.data import Setting, clusters, load_splits, source_fingerprint, split_hash
 from mhqg_lib.data.settings import SPLITS
 from mhqg_lib.errors import KitError
-from mhqg_lib.examples import Example
+from mhqg_lib.examples import KEYWORDS, Example
 from mhqg_lib.files import digest, read_json, read_lines, source_digest, write_json, write_lines
 from mhqg_lib.llm import Client
 from mhqg_lib.runs.params import Params
@@ -27,11 +28,16 @@ def code_digest(package: str = "") -> str:
     )
 
 
+def _letters(text: str) -> str:
+    """Data sets space and punctuate the same paragraph differently."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def read_split(folder: Path, split: str) -> list[Example]:
     return [Example.model_validate(record) for record in read_lines(folder / f"{split}.jsonl")]
 
 
-def _write_split(folder: Path, split: str, examples: list[Example]) -> dict[str, Any]:
+def write_split(folder: Path, split: str, examples: list[Example]) -> dict[str, Any]:
     """Returns its summary, with a hash of each field, so that a stage depends only on the fields it reads."""
     write_lines(
         folder / f"{split}.jsonl", (example.model_dump(exclude_defaults=True) for example in examples)
@@ -44,6 +50,16 @@ def _write_split(folder: Path, split: str, examples: list[Example]) -> dict[str,
     return {"count": len(examples), "hash": split_hash(examples), "fields": fields}
 
 
+def _write_stage(folder: Path, split: str, examples: list[Example], counts: dict[str, int]) -> None:
+    write_json(folder / SUMMARY, {"splits": {split: write_split(folder, split, examples)}, "counts": counts})
+
+
+def field_hashes(folder: Path, split: str, *fields: str) -> list[str]:
+    """A hash of each of these fields over a stage's split."""
+    found = read_json(folder / SUMMARY)["splits"][split]["fields"]
+    return [found[field] for field in fields]
+
+
 class Inputs:
     """The half of a `Run` that needs no model."""
 
@@ -51,6 +67,8 @@ class Inputs:
         self.params, self.experiments = params, params.selected
         self.folder = params.out or Path("outputs", params.name)
         self.datasets = list(dict.fromkeys(e.dataset_of(split) for e in self.experiments for split in SPLITS))
+        if not self.datasets and params.reader:
+            self.datasets = [params.reader.dataset]
         self.data_stage = cache(self._prepare)
         self._client = Client(params.llm, self.folder / "llm_cache") if params.llm else None
 
@@ -69,6 +87,10 @@ class Inputs:
         """The split with the run's `constraints`: entity, intent, plan and, but for test, sub-questions."""
         return read_split(self.annotation_stage(dataset, split, self.params.constraints), split)
 
+    def with_keywords(self, dataset: str, split: str) -> list[Example]:
+        """The split with its gold keywords, by the run's `constraints`."""
+        return read_split(self.keyword_stage(self.data_stage(dataset), split, self.params.constraints), split)
+
     def annotation_counts(self, dataset: str) -> dict[str, int]:
         total: Counter[str] = Counter()
         for split in SPLITS:
@@ -81,15 +103,41 @@ class Inputs:
             examples, counts = annotate(
                 self.examples(dataset, split), settings, self.client(), labels=split != "test"
             )
-            write_json(
-                folder / SUMMARY, {"splits": {split: _write_split(folder, split, examples)}, "counts": counts}
-            )
+            _write_stage(folder, split, examples, counts)
 
         asked = settings.needs_llm and self.params.llm and self.params.llm.identity()
         key = digest(
             self.data_stage(dataset).name, split, settings.model_dump(), asked, code_digest("annotate")
         )
         return stage(self.folder / "stages" / f"annotate-{key}", make)
+
+    def keyword_stage(self, source: Path, split: str, settings: ConstraintSettings | None) -> Path:
+        """The split in the stage `source` with its gold keywords or, without `settings`, with none at all."""
+
+        def make(folder: Path) -> None:
+            examples = read_split(source, split)
+            bare = (example.model_copy(update=dict.fromkeys(KEYWORDS, ())) for example in examples)
+            _write_stage(folder, split, annotate_keywords(examples, settings) if settings else list(bare), {})
+
+        how = settings and (settings.keywords, annotator_version(settings.keywords), settings.keyword_version)
+        return stage(
+            self.folder / "stages" / f"keywords-{digest(source.name, split, how, code_digest('annotate'))}",
+            make,
+        )
+
+    def extra_stage(self, dataset: str, beside: str, count: int | None = None) -> Path:
+        """`count` training examples of `dataset`, none with a passage that `beside` validates or tests on."""
+
+        def make(folder: Path) -> None:
+            held = {
+                _letters(p.text) for s in SPLITS[1:] for e in self.examples(beside, s) for p in e.passages
+            }
+            pool = self.examples(dataset, "train")
+            kept = [e for e in pool if held.isdisjoint(_letters(p.text) for p in e.passages)]
+            _write_stage(folder, "train", kept[:count], {"dropped: shares a passage": len(pool) - len(kept)})
+
+        key = digest(self.data_stage(dataset).name, self.data_stage(beside).name, count)
+        return stage(self.folder / "stages" / f"extra-{key}", make)
 
     def claim_folder(self, *, mark: bool = True) -> None:
         """A run replaces its products without asking, so it must never take another's files for its own."""
@@ -103,12 +151,13 @@ class Inputs:
             self.folder.mkdir(parents=True, exist_ok=True)
             marker.touch()
 
-    def _prepare(self, dataset: str) -> Path:
+    def _prepare(self, dataset: str, setting: Setting | None = None) -> Path:
         settings, data_dir = self.params.datasets[dataset], self.params.data_dir
+        settings = settings.model_copy(update={"setting": setting or settings.setting})
 
         def make(folder: Path) -> None:
             splits = load_splits(settings, data_dir)
-            summaries = {split: _write_split(folder, split, getattr(splits, split)) for split in SPLITS}
+            summaries = {split: write_split(folder, split, getattr(splits, split)) for split in SPLITS}
             summary = {"splits": summaries, "clusters": clusters(splits.test), "counts": splits.counts}
             write_json(folder / SUMMARY, summary)
 

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from mhqg_lib.annotate import ConstraintSettings
-from mhqg_lib.data import DatasetSettings
+from mhqg_lib.data import DatasetSettings, Setting
 from mhqg_lib.errors import suggest
 from mhqg_lib.llm import LlmSettings
 from mhqg_lib.methods.settings import MethodSettings, ModelSettings
+from mhqg_lib.reader.settings import ReaderSettings
 from mhqg_lib.scoring import ScoringSettings
 from mhqg_lib.settings import Settings, checked
 
@@ -51,6 +52,8 @@ class Experiment(Settings):
     """Changes to the shared model parameters, and the method's own `options`."""
     trained_on: str | None = None
     """Another data set to train and validate on. `dataset` then gives only the test split."""
+    extra_data: dict[str, str] = Field(default_factory=dict)
+    """Further data sets whose training splits the method learns from, each under the role that it plays."""
     test_constraints: dict[str, Any] = Field(default_factory=dict)
     """Changes to `constraints` for the test split alone, so that the same model meets other inputs."""
     control: str | None = None
@@ -61,6 +64,19 @@ class Experiment(Settings):
 
     def __str__(self) -> str:
         return f"{self.dataset}/{self.name}"
+
+
+class ReaderPlan(Settings):
+    dataset: str
+    """The data set to fine-tune on and test on. The model goes to `models/<dataset>/reader`."""
+    setting: Setting = "distractor"
+    """Which of its passages the reader gets."""
+    replay: dict[str, PositiveInt] = Field(default_factory=dict)
+    """Other data sets, and how many training examples of each to mix in against forgetting."""
+    tests: tuple[str, ...] = ()
+    """Other data sets to test on, before and after fine-tuning."""
+    overrides: dict[str, Any] = Field(default_factory=dict)
+    """Changes to the shared `backbone`, `source_tokens` and `training`, and the reader's own parameters."""
 
 
 class Params(ModelSettings):
@@ -80,10 +96,12 @@ class Params(ModelSettings):
     """The metrics and their recipe."""
     llm: LlmSettings | None = None
     """An endpoint for annotation, planning and judges. Without one, no text leaves the machine."""
+    reader: ReaderPlan | None = None
+    """The model that answers questions. With one, every result gains round-trip scores."""
     experiments: tuple[Experiment, ...] = Field(min_length=1)
     """What to train and compare."""
     select: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
-    """Run only these experiments, each as `name` or `dataset/name`. Default: all."""
+    """Run only these experiments, each as `name` or `dataset/name`; the reader as `reader`. Default: all."""
 
     @model_validator(mode="after")
     def _refuse_dangling_names(self) -> Self:
@@ -93,13 +111,19 @@ class Params(ModelSettings):
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError(f"a seed is listed twice: {self.seeds}")
         for experiment in self.experiments:
-            for split in ("train", "test"):
-                _require(f"{experiment}: unknown data set", experiment.dataset_of(split), list(self.datasets))
+            for name in (experiment.dataset, experiment.dataset_of("train"), *experiment.extra_data.values()):
+                _require(f"{experiment}: unknown data set", name, list(self.datasets))
             if experiment.control:
                 others = [
                     e.name for e in self.experiments if e.dataset == experiment.dataset and e != experiment
                 ]
                 _require(f"{experiment}: unknown control", experiment.control, others)
+        if self.reader:
+            for name in (self.reader.dataset, *self.reader.replay, *self.reader.tests):
+                _require("reader: unknown data set", name, list(self.datasets))
+            if (own := f"{self.reader.dataset}/reader").casefold() in map(str.casefold, labels):
+                raise ValueError(f"{own} is the reader's folder, so name that experiment otherwise")
+            labels += ["reader", own]
         for name in self.select:
             _require("unknown experiment", name, [*{e.name for e in self.experiments}, *labels])
         return self
@@ -107,6 +131,20 @@ class Params(ModelSettings):
     @property
     def selected(self) -> list[Experiment]:
         return [e for e in self.experiments if not self.select or {e.name, str(e)} & set(self.select)]
+
+    @property
+    def selected_reader(self) -> ReaderPlan | None:
+        chosen = self.reader and (
+            not self.select or {"reader", f"{self.reader.dataset}/reader"} & set(self.select)
+        )
+        return self.reader if chosen else None
+
+    def reader_settings(self, plan: ReaderPlan) -> ReaderSettings:
+        shared = self.model_dump(include={"backbone", "source_tokens", "training"})
+        shared["decoding"] = ReaderSettings().decoding.model_dump() | self.decoding.model_dump(
+            include={"tokens_per_pass", "precision"}
+        )
+        return checked(ReaderSettings, merged(shared, plan.overrides), "reader: overrides")
 
     def settings_of(self, experiment: Experiment) -> MethodSettings:
         shared = self.model_dump(include=set(ModelSettings.model_fields))

@@ -91,6 +91,8 @@ def load_params(
         if experiment["method"] not in BUILT_IN and ":" in experiment["method"]:
             path, _, name = experiment["method"].rpartition(":")
             experiment["method"] = f"{found(path)}:{name}"
-        if "backbone" in experiment["overrides"]:
-            experiment["overrides"]["backbone"] = model(experiment["overrides"]["backbone"])
+    for part in filter(None, [*content["experiments"], content["reader"]]):
+        part["overrides"] |= {
+            name: model(v) for name, v in part["overrides"].items() if name in ("backbone", "ranker")
+        }
     return Params.model_validate(content)

@@ -13,14 +13,13 @@ import nbformat
 from filelock import FileLock, Timeout
 
 from mhqg_lib.errors import KitError, suggest
-from mhqg_lib.files import digest, file_digest, write_text
-from mhqg_lib.methods.folders import CARD
+from mhqg_lib.files import CARD, digest, file_digest, write_text
 from mhqg_lib.runs.inputs import REPORT, RESULTS, code_digest
 from mhqg_lib.runs.params import Experiment
 from mhqg_lib.runs.profiles import KIT
 from mhqg_lib.runs.run import Run
 
-RESULTS_LESSON = "10"
+READER_LESSON, RESULTS_LESSON = "07", "10"
 
 
 def find_notebooks(only: Sequence[str] = (), folder: Path = KIT / "notebooks") -> list[Path]:
@@ -41,7 +40,9 @@ def run_notebooks(run: Run, notebooks: Sequence[Path]) -> None:
     except Timeout:
         raise KitError(f"Another run is using {run.folder}. Wait for it, or choose another --out.") from None
     with lock:
-        lessons = [_Lesson(run, path) for path in notebooks]
+        lessons = [
+            _Lesson(run, path) for path in notebooks if run.experiments or path.name[:2] != RESULTS_LESSON
+        ]
         due = [lesson for lesson in lessons if not lesson.is_current()]
         for lesson in due:
             lesson.withdraw()
@@ -62,6 +63,7 @@ class _Lesson:
         self.reports = number == RESULTS_LESSON
         self.experiments: list[Experiment] = run.experiments if self.reports else run.taught_in(number)
         self.cases = [(experiment, seed) for experiment in self.experiments for seed in run.params.seeds]
+        self.reader = run.reader if number in (READER_LESSON, RESULTS_LESSON) else None
         self.inputs = digest(
             [cell.source for cell in _read(source).cells],
             code_digest(),
@@ -72,12 +74,14 @@ class _Lesson:
             [run.data_summary(dataset) for dataset in run.datasets],
             [(e.model_dump(), run.params.settings_of(e).model_dump()) for e in self.experiments],
             [run.stage_folder("score", *case).name for case in self.cases],
+            self.reader and self.reader.key(),
         )
 
     def products(self) -> list[Path]:
         if self.reports:
             return [self.run.folder / RESULTS, self.run.folder / REPORT]
         cards = [self.run.model_folder(*case) / CARD for case in self.cases]
+        cards += [self.reader.model_folder / CARD] if self.reader else []
         return cards + [self.run.predictions_file(*case) for case in self.cases]
 
     def key(self) -> str:

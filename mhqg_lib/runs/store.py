@@ -6,8 +6,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
+
+from mhqg_lib.files import CARD, read_json, write_json
 
 
 @contextmanager
@@ -38,8 +41,12 @@ def stage(folder: Path, make: Callable[[Path], None]) -> Path:
     return folder
 
 
-def publish(source: Path, folder: Path, finish: Callable[[Path], None]) -> None:
-    """Replace `folder` with a copy of `source` that `finish` completes. Weights are linked, not copied."""
+def publish(trained: Path, folder: Path, notes: dict[str, Any]) -> None:
+    """Make `folder` a copy of a stage's model, with `notes` on its card. Weights are linked, not copied."""
+    source = trained / "model"
+    card = read_json(source / CARD) | notes | {"stage": trained.name}
+    if (folder / CARD).exists() and read_json(folder / CARD) == card:
+        return
 
     def copy(old: str, new: str) -> None:
         try:
@@ -51,6 +58,6 @@ def publish(source: Path, folder: Path, finish: Callable[[Path], None]) -> None:
     with locked(folder):
         shutil.rmtree(scratch, ignore_errors=True)
         shutil.copytree(source, scratch, copy_function=copy)
-        finish(scratch)
+        write_json(scratch / CARD, card)
         shutil.rmtree(folder, ignore_errors=True)
         scratch.rename(folder)

@@ -1,5 +1,6 @@
 """The two stages that need a model. They read only prepared files, in this process or in several."""
 
+import gc
 import os
 import shutil
 import socket
@@ -15,41 +16,62 @@ import psutil
 
 from mhqg_lib.errors import KitError
 from mhqg_lib.files import read_json, write_json, write_text
+from mhqg_lib.llm import Client
 from mhqg_lib.methods.registry import find_method
 from mhqg_lib.methods.settings import MethodSettings
+from mhqg_lib.reader.settings import ReaderSettings
 from mhqg_lib.runs.inputs import read_split
 
 JOB, TRAINED, GENERATED = "job.json", "trained.json", "generated.json"
-_FAULT = "fault.txt"
+READER = "reader"
+_RESULT, _FAULT = {"train": TRAINED, "generate": GENERATED}, "fault.txt"
 
 
-def work(folder: Path) -> None:
-    """Do the job in `folder`: generate if it names a trained stage, else train."""
+def work(folder: Path, client: Client | None = None) -> None:
+    """Do the job in `folder`: to `train`, or to `generate` with the stage that it names as `trained`."""
     from mhqg_lib.engine.runtime import accelerator, describe
 
     job, group = read_json(folder / JOB), accelerator()
-    weights = job["trained"] and folder.parent / job["trained"] / "model"
     splits = {split: read_split(folder.parent / stage, split) for split, stage in job["splits"].items()}
-    method = find_method(job["method"])(MethodSettings(**job["settings"]), job["seed"], weights)
-    if weights:
-        examples, started = splits["test"], time.monotonic()
-        found = method.generate(examples, journal=folder / "resume")
-        name, result = GENERATED, {"predictions": found, "seconds": time.monotonic() - started}
+    model, resume = _open(job, job["trained"] and folder.parent / job["trained"] / "model"), folder / "resume"
+    if job["kind"] == "train":
+        extra = {role: read_split(folder.parent / stage, "train") for role, stage in job["extra"].items()}
+        result: dict[str, Any] = {
+            "history": asdict(model.fit(splits["train"], splits["validation"], resume, extra))
+        }
+        settings = model.settings.training
     else:
-        history = method.fit(splits["train"], splits["validation"], folder / "resume")
-        name, result = TRAINED, {"history": asdict(history)}
+        model.client, started, settings = client, time.monotonic(), model.settings.decoding
+        found = (model.answer if job["method"] == READER else model.generate)(splits["test"], journal=resume)
+        result = {
+            "predictions": found,
+            "traces": getattr(model, "traces", []),
+            "seconds": time.monotonic() - started,
+        }
     if group.is_main_process:
-        if not weights:
-            method.save(folder / "model")
-        settings = method.settings.decoding if weights else method.settings.training
-        write_json(folder / name, result | {"counts": method.counts, "machine": describe(settings.precision)})
+        if job["kind"] == "train":
+            model.save(folder / "model")
+        write_json(
+            folder / _RESULT[job["kind"]],
+            result | {"counts": model.counts, "machine": describe(settings.precision)},
+        )
     group.wait_for_everyone()
 
 
-def carry_out(folder: Path, job: dict[str, Any], processes: int) -> None:
+def _open(job: dict[str, Any], weights: Path | None) -> Any:
+    if job["method"] == READER:
+        from mhqg_lib.reader.model import Reader
+
+        return Reader(ReaderSettings(**job["settings"]), job["seed"], weights)
+    return find_method(job["method"])(MethodSettings(**job["settings"]), job["seed"], weights)
+
+
+def carry_out(folder: Path, job: dict[str, Any], processes: int, client: Client | None = None) -> None:
+    """A job with a `client` stays in this process, so that the run's caps on spending hold."""
     write_json(folder / JOB, job)
-    if not (folder / (GENERATED if job["trained"] else TRAINED)).exists():  # it does after a very late kill
-        work(folder) if processes == 1 else _launch(folder, processes)
+    if not (folder / _RESULT[job["kind"]]).exists():  # it does after a very late kill
+        work(folder, client) if processes == 1 or client else _launch(folder, processes)
+        gc.collect()  # a model refers to itself, and the next one needs its memory
     shutil.rmtree(folder / "resume", ignore_errors=True)
 
 

@@ -15,6 +15,10 @@ _CARD = Markup(
 )
 _LINE = Markup('<p style="margin:.45em 0"><b>{}</b> {}</p>')
 _ANSWER = Markup('<mark style="background:#de8f0555;color:inherit;font-weight:bold">{}</mark>')
+_QUESTION_KEYWORD = Markup(
+    '<mark style="background:#0173b240;color:inherit;outline:1px solid #0173b2">{}</mark>'
+)
+_DOCUMENT_KEYWORD = Markup('<mark style="background:#029e7340;color:inherit;font-style:italic">{}</mark>')
 
 
 class Cards(Markup):
@@ -24,17 +28,24 @@ class Cards(Markup):
         return str(self)
 
 
-def _marked(passage: Passage, answer: str) -> Markup:
-    """The answer in bold on orange, and the evidence underlined."""
+def _marked(passage: Passage, example: Example) -> Markup:
+    """The evidence underlined; the answer, and each kind of keyword, in a colour and a type of its own."""
+    marks = dict.fromkeys(map(str.casefold, example.document_keywords), _DOCUMENT_KEYWORD)
+    marks |= dict.fromkeys(map(str.casefold, example.question_keywords), _QUESTION_KEYWORD)
+    marks |= {example.answer.casefold(): _ANSWER}
+    phrases = "|".join(map(re.escape, sorted(filter(None, marks), key=len, reverse=True))) or "(?!)"
 
-    def with_answer(text: str) -> Markup:
-        parts = re.split(rf"(?<!\w)({re.escape(answer)})(?!\w)", text, flags=re.IGNORECASE)
-        return Markup().join(_ANSWER.format(part) if n % 2 else part for n, part in enumerate(parts))
+    def with_marks(text: str) -> Markup:
+        parts = re.split(rf"(?<!\w)({phrases})(?!\w)", text, flags=re.IGNORECASE)
+        return Markup().join(
+            marks.get(part.casefold(), _ANSWER).format(part) if n % 2 else part
+            for n, part in enumerate(parts)
+        )
 
     evidence = "|".join(re.escape(sentence.strip()) for sentence in passage.evidence if sentence.strip())
     parts = re.split(f"({evidence})", passage.text) if evidence else [passage.text]
     return Markup().join(
-        Markup("<u>{}</u>").format(with_answer(part)) if n % 2 else with_answer(part)
+        Markup("<u>{}</u>").format(with_marks(part)) if n % 2 else with_marks(part)
         for n, part in enumerate(parts)
     )
 
@@ -42,11 +53,19 @@ def _marked(passage: Passage, answer: str) -> Markup:
 def case_card(example: Example, questions: Mapping[str, str] | None = None) -> Cards:
     """The passages, answer and gold question, then other `questions`, each under its label."""
     lines = [
-        _LINE.format(f"{p.title or f'Passage {n}'}.", _marked(p, example.answer))
+        _LINE.format(f"{p.title or f'Passage {n}'}.", _marked(p, example))
         for n, p in enumerate(example.passages, 1)
     ]
     gold = {"Gold question": example.question} if example.question else {}
-    rows = {"Answer": example.answer, **gold, **(questions or {})}
+    keywords = {
+        name: Markup(" ").join(map(mark.format, phrases))
+        for name, mark, phrases in (
+            ("Question keywords", _QUESTION_KEYWORD, example.question_keywords),
+            ("Document keywords", _DOCUMENT_KEYWORD, example.document_keywords),
+        )
+        if phrases
+    }
+    rows = {"Answer": example.answer, **gold, **keywords, **(questions or {})}
     lines.append(Markup('<hr style="margin:.4em 0;border:0;border-top:1px solid #8886">'))
     lines += [_LINE.format(f"{name}:", escape(text) or Markup("<i>empty</i>")) for name, text in rows.items()]
     return Cards(_CARD.format(Markup().join(lines)))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import seaborn as sns
@@ -99,6 +100,38 @@ def block_weights(tokens: Sequence[str], blocks: Sequence[str], weights: Any) ->
     sns.heatmap(100 * (weights / weights.mean(0) - 1).T, cmap="vlag", center=0, ax=moving, **names)
     plain.set_title("Weight")
     moving.set_title("Per cent above or below the block's mean weight")
+    return plot
+
+
+def k_weights(tokens: Sequence[str], weights: Any, per_row: int = 56) -> Plot:
+    """`weights` has one K_weight for each token of the document."""
+    starts = range(0, min(len(tokens), 4 * per_row), per_row)
+    plot, axes = new_plot(11, 1.9 * len(starts), len(starts), sharey=True)
+    for axis, start in zip(axes, starts, strict=True):
+        values = weights[start : start + per_row].tolist()
+        axis.bar(range(len(values)), values, color=[BLUE if value > 0 else ORANGE for value in values])
+        axis.set_xticks(range(len(values)), tokens[start : start + per_row], rotation=90, fontsize=8)
+        axis.set(xlim=(-1, per_row), ylabel="K_weight")
+        axis.grid(axis="x", visible=False)
+    return plot
+
+
+def gate_values(tokens: Sequence[str], gates: Any) -> Plot:
+    """`gates` is [layers, tokens]."""
+    plot, (axis,) = new_plot(11, 1.6 + 0.22 * len(gates))
+    sns.heatmap(
+        gates, cmap="Blues", vmin=0, xticklabels=tokens, yticklabels=list(range(1, len(gates) + 1)), ax=axis
+    )
+    axis.set(title="The gate: the share of the answer-aware branch", ylabel="decoder layer")
+    return plot
+
+
+def curves(lines: Mapping[str, tuple[Sequence[float], Sequence[float]]], x: str, y: str) -> Plot:
+    plot, (axis,) = new_plot(7, 3)
+    for (name, points), style in zip(lines.items(), cycle(["-", "--", ":"]), strict=False):
+        axis.plot(*points, style, label=name)
+    axis.set(xlabel=x, ylabel=y)
+    axis.legend()
     return plot
 
 

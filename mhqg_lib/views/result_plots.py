@@ -8,7 +8,7 @@ import seaborn as sns
 from mhqg_lib.runs.params import Experiment
 from mhqg_lib.runs.run import Run
 from mhqg_lib.views.style import BLUE, ORANGE, Plot, new_plot
-from mhqg_lib.views.tables import METRIC_NAMES, headline_metrics
+from mhqg_lib.views.tables import ANSWER_METRICS, METRIC_NAMES, headline_metrics
 
 
 def training_curves(run: Run, experiments: list[Experiment]) -> Plot:
@@ -34,9 +34,8 @@ def training_curves(run: Run, experiments: list[Experiment]) -> Plot:
     return plot
 
 
-def _intervals(results: dict[str, Any], rows: dict[str, dict[str, Any]], middle: str) -> tuple[Plot, Any]:
+def _intervals(metrics: list[str], rows: dict[str, dict[str, Any]], middle: str) -> tuple[Plot, Any]:
     """`rows` has, for each label and metric, a `middle`, a `low` and a `high`."""
-    metrics = headline_metrics(results)
     plot, axes = new_plot(11, 1.1 + 0.4 * len(rows), 1, len(metrics), sharey=True)
     for axis, metric in zip(axes, metrics, strict=True):
         for place, row in enumerate(rows.values()):
@@ -44,14 +43,16 @@ def _intervals(results: dict[str, Any], rows: dict[str, dict[str, Any]], middle:
                 axis.plot(found[middle], place, "o", color=BLUE)
                 if found["low"] is not None:
                     axis.hlines(place, found["low"], found["high"], color=BLUE)
-        axis.set(title=METRIC_NAMES[metric], ylim=(len(rows) - 0.5, -0.5))
+        axis.set(title=(METRIC_NAMES | ANSWER_METRICS)[metric], ylim=(len(rows) - 0.5, -0.5))
     axes[0].set_yticks(range(len(rows)), list(rows))
     return plot, axes
 
 
 def score_intervals(results: dict[str, Any]) -> Plot:
     return _intervals(
-        results, {f"{e['dataset']}/{e['name']}": e["metrics"] for e in results["experiments"]}, "mean"
+        headline_metrics(results),
+        {f"{e['dataset']}/{e['name']}": e["metrics"] for e in results["experiments"]},
+        "mean",
     )[0]
 
 
@@ -66,9 +67,33 @@ def paired_differences(results: dict[str, Any]) -> Plot | None:
     }
     if not rows:
         return None
-    plot, axes = _intervals(results, rows, "delta")
+    plot, axes = _intervals(headline_metrics(results), rows, "delta")
     for axis in axes:
         axis.axvline(0, color="0.2", linewidth=1)
+    return plot
+
+
+def loss_terms(history: dict[str, Any]) -> Plot:
+    """Each term of one training stage's loss, on a scale of its own."""
+    steps, checks = pd.DataFrame(history["train"]), pd.DataFrame(history["validation"])
+    terms = [name for name in steps.columns if name not in ("step", "epoch", "loss")]
+    plot, axes = new_plot(11, 2.7, 1, max(1, len(terms)))
+    for axis, term in zip(axes, terms, strict=False):
+        axis.plot(steps["step"], steps[term], color=BLUE, linewidth=1, label="training")
+        if len(checks):
+            axis.plot(checks["step"], checks[term], "o--", color=ORANGE, label="validation")
+        axis.set(title=term, xlabel="step")
+        axis.xaxis.get_major_locator().set_params(integer=True)
+    axes[0].legend()
+    return plot
+
+
+def reader_changes(reader: dict[str, Any]) -> Plot:
+    """UnifiedQA-MH's Figure 1b, with paired intervals: after fine-tuning minus before."""
+    plot, axes = _intervals(["em", "f1"], reader["tests"], "delta")
+    for axis in axes:
+        axis.axvline(0, color="0.2", linewidth=1)
+        axis.set_xlabel("after − before")
     return plot
 
 

@@ -18,6 +18,13 @@ JUDGED = {
     "hop_accuracy": "Hops (0-3)",
 }
 METRIC_NAMES |= {"entity_consistency": "Entity %", **JUDGED}
+KEYWORD_METRICS = {
+    "keyword_f1": "Keyword F1",
+    "keyword_bertscore": "Keyword BERTScore",
+    "keywords_used": "Keywords used %",
+}
+METRIC_NAMES |= {"round_trip_em": "Round-trip EM", "round_trip_f1": "Round-trip F1", **KEYWORD_METRICS}
+ANSWER_METRICS = {"em": "EM", "f1": "F1", "fuzzy_em": "fuzzy EM", "fuzzy_f1": "fuzzy F1"}
 
 
 def all_metrics(results: dict[str, Any]) -> list[str]:
@@ -27,10 +34,10 @@ def all_metrics(results: dict[str, Any]) -> list[str]:
 
 
 def headline_metrics(results: dict[str, Any]) -> list[str]:
-    """The run's metrics, of the BLEUs only the highest order."""
+    """The run's metrics of questions: of the BLEUs only the highest order, and of the round trip only F1."""
     metrics = all_metrics(results)
     bleus = sorted(metric for metric in metrics if metric.startswith("bleu"))
-    return [metric for metric in metrics if metric not in bleus[:-1]]
+    return [metric for metric in metrics if metric not in (*bleus[:-1], "round_trip_em", *KEYWORD_METRICS)]
 
 
 def _number(value: float, metric: str, sign: str = "") -> str:
@@ -56,9 +63,14 @@ def scores_table(results: dict[str, Any], metrics: list[str] | None = None) -> p
         spread = "" if found["spread"] is None else f" ± {_number(found['spread'], metric)}"
         return _number(found["mean"], metric) + spread + _bounds(found, metric)
 
+    systems = {f"{e['dataset']}/{e['name']}": e["metrics"] for e in results["experiments"]}
+    systems |= {
+        f"{name}: gold questions": found["gold_questions"] for name, found in results["datasets"].items()
+    }
     rows = {
-        f"{e['dataset']}/{e['name']}": {metric: cell(metric, found) for metric, found in e["metrics"].items()}
-        for e in results["experiments"]
+        name: {metric: cell(metric, found) for metric, found in own.items()}
+        for name, own in systems.items()
+        if own
     }
     return _by_metric(rows, metrics or headline_metrics(results))
 
@@ -78,6 +90,20 @@ def differences_table(results: dict[str, Any]) -> pd.DataFrame:
             "differs in": ", ".join(e["differs_in"])
         }
     return _by_metric(rows, [*headline_metrics(results), "differs in"])
+
+
+def reader_table(reader: dict[str, Any]) -> pd.DataFrame:
+    """From `results['reader']`: each test set before and after fine-tuning, and the paired change in F1."""
+    rows = {
+        dataset: {
+            (when, name): f"{found[m][when]:.1f}"
+            for when in ("before", "after")
+            for m, name in ANSWER_METRICS.items()
+        }
+        | {("change", "F1"): _number(found["f1"]["delta"], "f1", "+") + _bounds(found["f1"], "f1", "+")}
+        for dataset, found in reader["tests"].items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def caveats(results: dict[str, Any]) -> list[str]:
@@ -116,7 +142,7 @@ def experiments_table(run: Run) -> pd.DataFrame:
         beams = settings.decoding.beams
         rows[str(experiment)] = {
             "method": method.__name__,
-            "sees": ", ".join(["passages", "answer", *method.uses]),
+            "sees": ", ".join(run.given(experiment)),
             "backbone": settings.backbone,
             "epochs": settings.training.epochs,
             "decoding": "sampling"

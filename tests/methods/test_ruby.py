@@ -12,7 +12,6 @@ from mhqg_lib.engine.checkpoints import History
 from mhqg_lib.engine.decoding import decode
 from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.errors import KitError
-from mhqg_lib.examples import SubQuestion
 from mhqg_lib.methods.base import Method
 from mhqg_lib.methods.plain import Plain, PlainConstrained
 from mhqg_lib.methods.ruby import Ruby
@@ -235,3 +234,21 @@ def test_it_trains_and_decodes_in_bf16(backbone):
     assert losses["bf16"] != losses["fp32"]
     assert losses["bf16"] == pytest.approx(losses["fp32"], abs=0.05)
     assert [len(found) for found in questions["bf16"]] == [2] * len(EXAMPLES)
+
+
+def test_a_decomposer_learns_from_other_data_and_labels_each_passage_from_the_gold_question(monkeypatch):
+    lessons = []
+    monkeypatch.setattr(
+        SubQuestioner, "train", lambda _, examples, *rest: lessons.append(examples) or History()
+    )
+    monkeypatch.setattr(
+        SubQuestioner,
+        "decode",
+        lambda _, asked, *rest: [[f"{e.intent} Answer: {e.passages[0].title}"] for e in asked],
+    )
+    teacher, pupil = EXAMPLES[0], EXAMPLES[3].model_copy(update={"decomposition": ()})
+    Ruby(settings(own_share=0)).fit([pupil], [], extra={"decompositions": [teacher]})
+    decomposer, sqag = lessons
+    assert [step.intent for step in decomposer] == [teacher.question] * len(teacher.passages)
+    assert {step.question for step in sqag} == {f"{pupil.question} Answer: {p.title}" for p in pupil.passages}
+    assert all(step.question.endswith(step.passages[0].title) for step in sqag)

@@ -7,7 +7,7 @@ from typing import Any
 from mhqg_lib.examples import HOP_GRAPHS, Example, Passage, Step, split_sentences
 
 FILES: tuple[Path, ...] = tuple(
-    Path(__file__).with_name(f"{name}.jsonl") for name in ("passages", "hops", "questions")
+    Path(__file__).with_name(f"{name}.jsonl") for name in ("passages", "hops", "questions", "pairs")
 )
 """The data files. Their contents identify a version of the set."""
 
@@ -21,11 +21,39 @@ def starter_passages() -> list[Passage]:
 
 def load_starter() -> dict[str, list[Example]]:
     """The `train`, `validation` and `test` splits, each ordered so that a prefix mixes the hop types."""
-    passages, hops, questions = map(_read, FILES)
+    passages, hops, questions = map(_read, FILES[:3])
     splits: dict[str, list[Example]] = {"train": [], "validation": [], "test": []}
     for row in questions.values():
         splits[row["split"]].append(_example(row, [hops[name] for name in row["hops"]], passages))
     return splits
+
+
+def load_hops() -> dict[str, list[Example]]:
+    """Each hop as a single-hop example, in the split of the questions that use it."""
+    passages, hops, questions = map(_read, FILES[:3])
+    splits: dict[str, list[Example]] = {"train": [], "validation": [], "test": []}
+    for name, split in {name: row["split"] for row in questions.values() for name in row["hops"]}.items():
+        hop = hops[name]
+        passage = _passage(passages[hop["passage"]], hop["evidence"])
+        splits[split].append(
+            Example(id=name, passages=(passage,), answer=hop["answer"], question=hop["question"])
+        )
+    return splits
+
+
+def load_pairs() -> dict[str, list[Example]]:
+    """Questions that mean the same, in the shape of Quora's pairs."""
+    return {
+        "train": [
+            Example(
+                id=name, passages=(Passage(text=row["first"]),), answer="duplicate", question=row["second"]
+            )
+            for name, row in _read(FILES[3]).items()
+        ]
+    }
+
+
+LOADERS = {"starter": load_starter, "starter_hops": load_hops, "starter_pairs": load_pairs}
 
 
 def _read(path: Path) -> dict[str, _Row]:

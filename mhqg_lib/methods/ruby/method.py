@@ -6,12 +6,13 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+from mhqg_lib.annotate.sub_questions import from_decomposition
 from mhqg_lib.engine.checkpoints import History
 from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.errors import KitError
 from mhqg_lib.examples import Example, SubQuestion
 from mhqg_lib.methods.base import Method
-from mhqg_lib.methods.ruby.pairs import held_back, hops, labelled_hops, noisy
+from mhqg_lib.methods.ruby.pairs import held_back, hops, labelled_hops, noisy, to_decompose
 from mhqg_lib.methods.ruby.stages import BlockMethod, Composer, RubyOptions, SubQuestioner, read_pair, route
 
 SQAG = "sqag"
@@ -20,6 +21,7 @@ SQAG = "sqag"
 class Ruby(Method):
     uses = BlockMethod.uses
     labels = ("sub_questions",)
+    extra_roles = ("decompositions",)
     lesson = "05"
     Options: Any = RubyOptions
 
@@ -40,23 +42,40 @@ class Ruby(Method):
             self.asker.save_weights(folder / SQAG)
 
     def train(self, train: Sequence[Example], validation: Sequence[Example], folder: Path) -> History:
-        seconds = 0.0
+        earlier: dict[str, History] = {}
         if self.asker:
-            train, seconds = self._train_asker(self.asker, train, validation, folder)
+            if teachers := self.extra.get("decompositions"):
+                labelled = self._decomposed([*train, *validation], teachers, folder / "decomposer", earlier)
+                train, validation = labelled[: len(train)], labelled[len(train) :]
+            train = self._train_asker(self.asker, train, validation, folder, earlier)
             if self.options.warm_start:
                 self.model.load_state_dict(self.asker.model.state_dict())
         else:
             train = self.with_own_pairs(train)
-        history = self.composer.train(train, self.with_own_pairs(validation), folder / "mhqg")
-        history.seconds += seconds
-        return history
+        return self.composer.train(train, self.with_own_pairs(validation), folder / "mhqg").after(earlier)
 
     def decode(
         self, examples: Sequence[Example], decoding: Decoding, journal: Path | None
     ) -> list[list[str]]:
-        return self.composer.decode(
-            self.with_own_pairs(examples, journal and journal / SQAG), decoding, journal
-        )
+        asked = self.with_own_pairs(examples, journal and journal / SQAG)
+        self.traces = [e.model_dump(mode="json", include={"plan", "sub_questions"}) for e in asked]
+        return self.composer.decode(asked, decoding, journal)
+
+    def _decomposed(
+        self, examples: list[Example], teachers: Sequence[Example], folder: Path, earlier: dict[str, History]
+    ) -> list[Example]:
+        """Label the examples that have no sub-questions, with a model that learns from `teachers`."""
+        lessons = [
+            step for e in teachers if e.decomposition for step in to_decompose(e, from_decomposition(e))
+        ]
+        if not lessons:
+            raise KitError("The data set named in `extra_data.decompositions` has no decompositions.")
+        decomposer = SubQuestioner(self.settings, self.seed)
+        earlier["decomposer"] = decomposer.train(lessons, [], folder)
+        wanting = [example for example in examples if not example.sub_questions]
+        steps = [to_decompose(e)[position] for e in wanting for position in route(e, self.options.hdr)]
+        labelled = iter(self._with_pairs(wanting, self._ask(decomposer, steps, folder)))
+        return [example if example.sub_questions else next(labelled) for example in examples]
 
     def with_own_pairs(self, examples: Sequence[Example], journal: Path | None = None) -> list[Example]:
         """Examples that have their plan, with SQAG's sub-questions in place of any gold ones."""
@@ -66,9 +85,14 @@ class Ruby(Method):
         return self._with_pairs(examples, self._ask(self.asker, asked, journal))
 
     def _train_asker(
-        self, asker: SubQuestioner, train: Sequence[Example], validation: Sequence[Example], folder: Path
-    ) -> tuple[list[Example], float]:
-        """Train SQAG. Returns the training set with the pairs that MHQG is to learn from, and the seconds.
+        self,
+        asker: SubQuestioner,
+        train: Sequence[Example],
+        validation: Sequence[Example],
+        folder: Path,
+        earlier: dict[str, History],
+    ) -> list[Example]:
+        """Train SQAG. Returns the training set with the pairs that MHQG is to learn from.
 
         SQAG recites labels that it has seen, and such output would teach MHQG to trust it blindly. So it
         writes its pairs for a held-back share of the passages first, and learns their labels afterwards.
@@ -78,9 +102,10 @@ class Ruby(Method):
         if not (first := [hop for hop in taught if not held_back(hop, options.own_share)]):
             raise KitError(
                 "RUBY needs sub-question labels, and the training set has too few decompositions. Set "
-                "`extra_data: {decompositions: musique}`, `constraints.sub_questions: llm` or `options.sqag: false`."
+                "`extra_data: {decompositions: musique}`, `constraints.sub_questions: llm` or "
+                "`options.sqag: false`."
             )
-        seconds = asker.train(first, checked, folder / "first").seconds
+        earlier["sqag"] = asker.train(first, checked, folder / "first")
         steps = [hop for example in train for hop in hops(example, options.hdr)]
         own = [not hop.question or held_back(hop, options.own_share) for hop in steps]
         written = iter(self._ask(asker, list(compress(steps, own)), folder / "own"))
@@ -90,8 +115,8 @@ class Ruby(Method):
             for hop, mine in zip(steps, own, strict=True)
         ]
         if rest := [hop for hop in taught if held_back(hop, options.own_share)]:
-            seconds += asker.train(rest, checked, folder / "rest").seconds
-        return self._with_pairs(train, texts), seconds
+            earlier["sqag, held back"] = asker.train(rest, checked, folder / "rest")
+        return self._with_pairs(train, texts)
 
     def _with_pairs(self, examples: Sequence[Example], texts: list[str]) -> list[Example]:
         pairs, done = map(read_pair, texts), []
@@ -103,8 +128,5 @@ class Ruby(Method):
 
     def _ask(self, asker: SubQuestioner, asked: list[Example], journal: Path | None) -> list[str]:
         """Always greedy, and short enough to leave room for the passages in MHQG's input."""
-        own = self.settings.decoding
-        greedy = Decoding(
-            max_tokens=min(own.max_tokens, 40), tokens_per_pass=own.tokens_per_pass, precision=own.precision
-        )
+        greedy = self.settings.decoding.at_same_pace(max_tokens=min(self.settings.decoding.max_tokens, 40))
         return [found[0] for found in asker.decode(asked, greedy, journal)]

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from mhqg_lib.examples import Example, Plan
+from mhqg_lib.examples import Example, Plan, SubQuestion
 from mhqg_lib.files import digest
 from mhqg_lib.methods.ruby.stages import read_pair, route, write_pair
 
@@ -32,8 +32,19 @@ def labelled_hops(examples: Sequence[Example], hdr: bool) -> list[Example]:
     return list({(hop.passages[0].text, hop.question): hop for hop in found}.values())
 
 
+def to_decompose(example: Example, labels: Sequence[SubQuestion] = ()) -> list[Example]:
+    """The decomposer's task (appendix B) is SQAG's, with the whole gold question in the intent's place."""
+    pairs = {label.passage: write_pair(label.question, label.answer) for label in labels}
+    bare = example.for_generation()
+    return [
+        bare.model_copy(update={"passages": (passage,), "intent": example.question, "question": pairs.get(n)})
+        for n, passage in enumerate(bare.passages)
+        if n in pairs or not labels
+    ]
+
+
 def held_back(hop: Example, share: float) -> bool:
-    """True for about `share` of all passages. It goes by the passage, since a hop recurs in many questions."""
+    """True for about `share` of all passages. By passage, since a hop recurs in many questions."""
     return int(digest(hop.passages[0].text), 16) % 1000 < 1000 * share
 
 

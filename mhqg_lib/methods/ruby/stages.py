@@ -6,7 +6,7 @@ from pydantic import Field
 
 from mhqg_lib.engine.backbone import Backbone
 from mhqg_lib.engine.pretrained import add_markers
-from mhqg_lib.examples import HOP_GRAPHS, Example, Passage
+from mhqg_lib.examples import HOP_GRAPHS, Example
 from mhqg_lib.methods.base import Method
 from mhqg_lib.methods.ruby.projection import BlockItem, RdProjection
 from mhqg_lib.settings import Settings
@@ -72,16 +72,12 @@ def route(example: Example, hdr: bool) -> tuple[int, ...]:
     return example.plan.order if example.plan and hdr else tuple(range(len(example.passages)))
 
 
-def _passage(passage: Passage) -> tuple[str, str]:
-    return "passage", f"{passage.title}: {passage.text}" if passage.title else passage.text
-
-
 class SubQuestioner(BlockMethod):
     """SQAG: one passage and its piece of the skeleton to one sub-question and its answer."""
 
     def blocks(self, example: Example) -> Blocks:
         constraints = [("entity", example.entity or ""), ("intent", example.intent or "")]
-        return [*constraints, *self._outline(example), _passage(example.passages[0])]
+        return [*constraints, *self._outline(example), ("passage", example.passages[0].titled)]
 
 
 class Composer(BlockMethod):
@@ -97,7 +93,10 @@ class Composer(BlockMethod):
             ("answer", example.answer),
             ("intent", example.intent or ""),
             *self._outline(example),
-            *(_passage(example.passages[position]) for position in route(example, self.options.hdr)),
+            *(
+                ("passage", example.passages[position].titled)
+                for position in route(example, self.options.hdr)
+            ),
         ]
 
 
