@@ -22,6 +22,7 @@ training:
   learning_rate: 5.0e-4
   dropout: 0.0  # one epoch cannot overfit, and the validation loss is lower without it
   validations_per_epoch: 2
+  tokens_per_pass: 4096
 scoring:
   metrics: [bleu1, bleu2, bleu3, bleu4, rouge_l, meteor, bertscore]
 experiments:
@@ -29,7 +30,7 @@ experiments:
   - {name: plain, method: plain, dataset: musique}
   - {name: plain_constrained, method: plain_constrained, dataset: musique, overrides: {decoding.beams: 4}}
   - {name: ruby, method: ruby, dataset: musique, overrides: {decoding.beams: 4}}
-  - {name: dpkg, method: dpkg, dataset: hotpotqa, overrides: &dpkg {training.tokens_per_pass: 1024}}
+  - {name: dpkg, method: dpkg, dataset: hotpotqa, overrides: &dpkg {training.tokens_per_pass: 2048}}
   - {name: dpkg_gold, method: dpkg, dataset: hotpotqa, overrides: *dpkg, test_constraints: {gold_keywords: true}, control: dpkg}
   - name: plain_typed
     method: plain_typed
@@ -40,4 +41,4 @@ experiments:
     method: cycle
     dataset: hotpotqa
     extra_data: {single_hop: squad, paraphrases: qqp}
-    overrides: {training.tokens_per_pass: 512, options.intermediate_examples: 400}
+    overrides: {training.tokens_per_pass: 2048, options.intermediate_examples: 400}
