@@ -7,7 +7,7 @@ datasets:
   hotpotqa: {source: hotpotqa, limit: {train: 4000, validation: 200, test: 700}}
   musique: {source: musique, limit: {train: 1500, validation: 250, test: 450}}
   squad: {source: squad, limit: {train: 2000, validation: 10, test: 10}}
-  qqp: {source: qqp, limit: {train: 2000}}
+  qqp: {source: qqp, limit: {train: 1200}}
   squad2: {source: squad2, limit: &single_hop {train: 2000, validation: 10, test: 1000}}
   boolq: {source: boolq, limit: *single_hop}
   arc_easy: {source: arc_easy, limit: *single_hop}
@@ -36,9 +36,9 @@ experiments:
     method: plain_typed
     dataset: hotpotqa
     extra_data: {single_hop: squad}
-    overrides: {options.intermediate_examples: 400}
+    overrides: {options.intermediate_examples: 200}
   - name: cycle
     method: cycle
     dataset: hotpotqa
     extra_data: {single_hop: squad, paraphrases: qqp}
-    overrides: {training.tokens_per_pass: 2048, options.intermediate_examples: 400}
+    overrides: {training.tokens_per_pass: 2048, options.intermediate_examples: 200}

@@ -25,5 +25,5 @@ WEIGHTS = {
     "part of the answer": -0.6,
     "in the source's first sentence": 0.7,
     "within a longer shared name": -1.3,
-    "a nationality, month or adverb": -1.3,
+    "a nationality or month": -1.3,
 }

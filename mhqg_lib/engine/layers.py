@@ -25,8 +25,8 @@ class Attention(nn.Module):
         queries = self.split_heads(self.query(states))
         bias = None if bias is None else bias.to(queries.dtype)
         rate = self.dropout.p if self.training else 0.0
-        # The fused CPU kernel has no dropout and no gradient for a bias, and torch's stand-in for it is slow.
-        if states.device.type == "cpu" and (rate or (bias is not None and bias.requires_grad)):
+        # The fused CPU kernel has no dropout, no gradient for a bias, and a slow backward pass in bf16.
+        if states.device.type == "cpu" and (rate or queries.requires_grad):
             scores = (queries * self.scale) @ keys.mT
             weights = (scores if bias is None else scores.add_(bias)).softmax(-1)
             mixed = self.dropout(weights) @ values

@@ -3,11 +3,11 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import torch
 from accelerate.utils import gather_object
@@ -32,6 +32,11 @@ def learning_rate(step: int, steps: int, settings: Training) -> float:
     """The rate of step `step`, counted from 0."""
     warm = math.ceil(settings.warmup * steps)
     return settings.learning_rate * ((step + 1) / warm if step < warm else (steps - step) / (steps - warm))
+
+
+def _is_vocabulary(module: nn.Module) -> TypeGuard[nn.Embedding]:
+    """T5's table of relative positions has 32 rows, each looked up thousands of times."""
+    return isinstance(module, nn.Embedding) and module.weight.requires_grad and module.num_embeddings > 128
 
 
 class _Objective(nn.Module):
@@ -59,6 +64,9 @@ class Trainer:
             {"params": [p for p in self.weights if p.ndim <= 1], "weight_decay": 0.0},
         ]
         self.optimizer = torch.optim.AdamW(groups, fused=True)
+        alone = self.group.device.type == "cpu" and self.group.num_processes == 1
+        self.tables = [m for m in model.modules() if alone and _is_vocabulary(m)]
+        self.table_gradients = {table.weight: torch.zeros_like(table.weight) for table in self.tables}
 
     def fit(self, train: Sequence[Item], validation: Sequence[Item], folder: Path) -> History:
         """Train, resuming from `folder`, and leave the model with the weights that validated best."""
@@ -110,9 +118,11 @@ class Trainer:
         # Gradients are averaged over processes, so scale up. One with no share still has to take part.
         scale = self.group.num_processes if parts else 0
         found = []
+        for weight, gradient in self.table_gradients.items():
+            weight.grad = gradient.zero_()
         for left, part in reversed(list(enumerate(parts or [batch[:1]]))):
             with self.group.no_sync(self.objective) if left else nullcontext():
-                with self._computing():
+                with self._computing(), self._sparse_lookups():
                     terms = self.objective(lambda part=part: (part, batch))
                 with runtime.explain_out_of_memory("training.tokens_per_pass"):
                     self.group.backward(scale * sum(terms.values()))
@@ -139,6 +149,17 @@ class Trainer:
         mine = batch[self.group.process_index :: self.group.num_processes]
         budget = self.settings.tokens_per_pass or (2048 if self.group.device.type == "cpu" else 8192)
         return [[mine[i] for i in part] for part in passes([len(item.source) for item in mine], budget)]
+
+    @contextmanager
+    def _sparse_lookups(self) -> Iterator[None]:
+        """Each lookup adds its few rows to `table_gradients`, and does not fill a whole table of its own."""
+        for table in self.tables:
+            table.sparse = True
+        try:
+            yield
+        finally:
+            for table in self.tables:
+                table.sparse = False
 
     def _computing(self) -> Any:
         return runtime.computing(self.settings.precision, self.group.device, "training.tokens_per_pass")
