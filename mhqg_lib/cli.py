@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mhqg_lib.errors import KitError
+from mhqg_lib.verify import HUB_READER
 
 SETTINGS = ("gold_paragraphs", "supporting_sentences", "distractor")
 
@@ -20,11 +21,8 @@ def _open_run(args: argparse.Namespace) -> Any:
     from mhqg_lib.runs.run import Run
 
     changes: dict[str, Any] = {}
-    for pair in args.set:
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise KitError(f"--set takes KEY=VALUE, such as training.epochs=2, not '{pair}'.")
-        changes = merged(changes, {key.strip(): parse_yaml(value, f"--set {key}")})
+    for key, value in _pairs(args.set, "--set"):
+        changes = merged(changes, {key: parse_yaml(value, f"--set {key}")})
     options = {name: getattr(args, name) for name in ("data_dir", "out", "seeds", "select")}
     return Run(load_params(args.profile, changes | {name: v for name, v in options.items() if v is not None}))
 
@@ -80,11 +78,55 @@ def _score(args: argparse.Namespace) -> None:
 
 
 def _generate(args: argparse.Namespace) -> None:
-    from mhqg_lib.runs.generate_file import generate_file
+    from mhqg_lib.data.documents import holds_answers
+    from mhqg_lib.llm import LlmSettings
+    from mhqg_lib.runs.commands import Generator, generate_file, generate_from_documents
+    from mhqg_lib.runs.profiles import parse_yaml
+    from mhqg_lib.settings import checked
 
-    options = {name: getattr(args, name) for name in ("count", "setting", "trust_code")}
-    counts = generate_file(args.file, args.out, args.model, **options)
-    print(f"{args.out}: " + ", ".join(f"{count:,} {label}" for label, count in counts.items()))
+    endpoint = {name: parse_yaml(value, f"--llm {name}") for name, value in _pairs(args.llm, "--llm")}
+    endpoint |= {
+        name: value for name, value in (("base_url", args.llm_url), ("model", args.llm_model)) if value
+    }
+    llm = checked(LlmSettings, endpoint, "the LLM endpoint") if endpoint else None
+    generator = Generator(args.model, llm, args.candidates, args.reader, args.trust_code)
+    options = {
+        name: value for name in ("shape", "embedder", "seed") if (value := getattr(args, name)) is not None
+    }
+    if args.pool or not holds_answers(args.source):
+        counts = generate_from_documents(args.source, args.out, generator, args.count or 100, **options)
+    elif options:
+        raise KitError(
+            f"--{min(options)} is for documents. To take {args.source}'s passages as such, add --pool."
+        )
+    else:
+        counts = generate_file(args.source, args.out, generator, args.count, args.setting)
+    _print_counts(args.out, counts)
+
+
+def _check(args: argparse.Namespace) -> None:
+    from mhqg_lib.runs.commands import check_file
+
+    _print_counts(args.out, check_file(args.file, args.out, args.reader, args.setting))
+
+
+def _explore(args: argparse.Namespace) -> None:
+    from mhqg_lib.views.explorer.serving import serve
+
+    options = [f"--port={args.port}", f"--theme={args.theme}", *["--no-browser"] * args.no_browser]
+    if serve(args.folder, args.trust_code, options):
+        raise KitError("Voilà stopped with an error; see above.")
+
+
+def _print_counts(out: Path, counts: dict[str, int]) -> None:
+    print(*(f"{count:8,}  {label}" for label, count in counts.items()), f"Wrote {out}", sep="\n")
+
+
+def _pairs(given: list[str], option: str) -> list[tuple[str, str]]:
+    for pair in given:
+        if "=" not in pair:
+            raise KitError(f"{option} takes KEY=VALUE, not '{pair}'.")
+    return [(key.strip(), value) for key, _, value in (pair.partition("=") for pair in given)]
 
 
 def _positive(text: str) -> int:
@@ -136,13 +178,52 @@ def _parser() -> argparse.ArgumentParser:
     add("--bertscore-model", metavar="MODEL", help="default: FacebookAI/roberta-large")
     add("--json", action="store_true", help="print {metric: value}")
 
-    add = command("generate", _generate, "write a question for each record of a file")
+    add = command("generate", _generate, "write checked questions from documents, or one for each record")
+    add("source", type=Path, help="a folder, a document, a table of passages, or records with answers")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help=".jsonl; from documents also .json, .csv, .xlsx",
+    )
+    add("--model", type=Path, metavar="DIR", help="a trained model (default: the reader writes, hop by hop)")
+    add("--count", type=_positive, metavar="N", help="questions from documents (100), or the first N records")
+    add("--candidates", type=_positive, metavar="N", help="choose each question among N")
+    add(
+        "--reader",
+        default=HUB_READER,
+        metavar="MODEL",
+        help="what checks the questions (default: %(default)s)",
+    )
+    add(
+        "--llm-url",
+        metavar="URL",
+        help="have an OpenAI-compatible endpoint write; the passages are sent to it",
+    )
+    add("--llm-model", metavar="NAME")
+    add("--llm", action="append", default=[], metavar="KEY=VALUE", help="such as api_key_env=MY_KEY")
+    add("--pool", action="store_true", help="take the passages of a file of records as documents")
+    add("--shape", choices=("kit", "hotpotqa", "ragas"), help="documents: the output's fields (default: kit)")
+    add("--embedder", metavar="MODEL", help="documents: the sentence-transformers model that links passages")
+    add("--seed", type=int, help="documents: another gives other questions (default: 0)")
+    add(
+        "--setting", choices=SETTINGS, help="records: which passages the model sees (default: as in training)"
+    )
+    add("--trust-code", action="store_true", help="allow a model folder that holds its own Python method")
+
+    add = command("check", _check, "add the checks to each record's prediction, or else its question")
     add("file", type=Path)
     add("--out", type=Path, required=True, metavar="FILE", help="a .jsonl file to write")
-    add("--model", type=Path, required=True, metavar="DIR", help="such as outputs/quick/models/starter/plain")
-    add("--count", type=_positive, metavar="N", help="only the first N records")
-    add("--setting", choices=SETTINGS, help="which passages the model sees (default: as in its training)")
-    add("--trust-code", action="store_true", help="allow a model folder that holds its own Python method")
+    add("--reader", default=HUB_READER, metavar="MODEL", help="a Hub name or a folder (default: %(default)s)")
+    add("--setting", choices=SETTINGS, default=SETTINGS[0], help="which passages count")
+
+    add = command("explore", _explore, "serve the case explorer for a run folder, on this machine only")
+    add("folder", type=Path, help="such as outputs/quick")
+    add("--port", type=int, default=8866)
+    add("--theme", choices=("light", "dark"), default="light")
+    add("--no-browser", action="store_true", help="only print the address")
+    add("--trust-code", action="store_true", help="allow model folders that hold their own Python method")
     return parser
 
 

@@ -1,9 +1,11 @@
 """Atomic writes, JSON on disk, and content hashes."""
 
 import ast
+import csv
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,6 +56,15 @@ def read_json(path: Path) -> dict[str, Any]:
 def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
+    """For Excel too. An apostrophe keeps a spreadsheet from running text that starts like a formula."""
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(
+            [re.sub(r"^(?=\s*[=+@-])", "'", cell) if isinstance(cell, str) else cell for cell in row]
+            for row in rows
+        )
 
 
 def read_lines(path: Path) -> list[Any]:

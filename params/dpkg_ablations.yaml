@@ -18,10 +18,12 @@ experiments:
   - {name: document_only, method: dpkg, dataset: hotpotqa, control: dpkg, overrides: {options.roles: document}}
   - {name: version_2, method: dpkg, dataset: hotpotqa, control: dpkg, overrides: {constraints.keyword_version: 2}}
   - {name: no_l3, method: dpkg, dataset: hotpotqa, control: dpkg, overrides: {options.l3: 0}}
+  - {name: as_printed, method: dpkg, dataset: hotpotqa, control: dpkg, overrides: &printed {options.l3: 1, options.noise: 0}}
   - {name: no_answer_attention, method: dpkg, dataset: hotpotqa, control: dpkg, overrides: {options.answer_aware: false}}
 
   - {name: plain, method: plain, dataset: sentences}
   - {name: dpkg, method: dpkg, dataset: sentences}
+  - {name: as_printed, method: dpkg, dataset: sentences, control: dpkg, overrides: *printed}
   - {name: gold_keywords, method: dpkg, dataset: sentences, control: dpkg, test_constraints: {gold_keywords: true}}
 
   - {name: plain, method: plain, dataset: musique_2hop}

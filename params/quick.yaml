@@ -16,6 +16,7 @@ training:
   tokens_per_pass: 1024
 decoding:
   tokens_per_pass: 8192
+selection: {reader: google/flan-t5-small, shortlist: 4}
 scoring:
   metrics: [bleu1, bleu2, bleu3, bleu4, rouge_l, bertscore]
   bertscore_model: distilbert/distilroberta-base
@@ -37,3 +38,4 @@ experiments:
     dataset: starter
     extra_data: {single_hop: hops, paraphrases: pairs}
     overrides: {training.tokens_per_pass: 300, options.intermediate_examples: 8}
+  - {name: best, method: plain, dataset: starter, overrides: {selection.candidates: 16}}

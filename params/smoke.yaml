@@ -13,6 +13,8 @@ training:
   learning_rate: 1.0e-2
 decoding:
   max_tokens: 12
+selection: {reader: tiny-random-t5, shortlist: 2}
+embedder: tiny-random-llama
 scoring:
   metrics: [bleu1, bleu4, rouge_l]
   resamples: 100
@@ -38,3 +40,4 @@ experiments:
     dataset: starter
     extra_data: {single_hop: hops, paraphrases: pairs}
     overrides: {source_tokens: 384, options.intermediate_examples: 4}
+  - {name: best, method: plain, dataset: starter, overrides: {selection.candidates: 4}}

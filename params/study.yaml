@@ -42,3 +42,4 @@ experiments:
     dataset: hotpotqa
     extra_data: {single_hop: squad, paraphrases: qqp}
     overrides: {training.tokens_per_pass: 2048, options.intermediate_examples: 200}
+  - {name: best, method: plain, dataset: hotpotqa, overrides: {selection.candidates: 32}}

@@ -40,3 +40,4 @@ experiments:
     dataset: hotpotqa
     extra_data: {single_hop: squad, paraphrases: qqp}
     overrides: {training.tokens_per_pass: 512, options.intermediate_examples: 24}
+  - {name: best, method: plain, dataset: hotpotqa, overrides: {selection.candidates: 16}}

@@ -8,9 +8,7 @@ import nbformat
 from mhqg_lib.files import write_text
 from mhqg_lib.runs.profiles import load_params
 from mhqg_lib.runs.run import Run
-from mhqg_lib.runs.runner import find_notebooks, run_notebooks
-
-WIDGET = "application/vnd.jupyter.widget-view+json"
+from mhqg_lib.runs.runner import WIDGET, find_notebooks, run_notebooks
 
 
 def refresh(source: Path, executed: Path) -> None:

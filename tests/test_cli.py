@@ -9,6 +9,7 @@ from mhqg_lib.cli import main
 from mhqg_lib.files import read_lines, write_lines
 from mhqg_lib.methods.base import Method
 
+READER = ["--reader", "tiny-random-t5"]
 RECORDS = [
     {
         "id": "a",
@@ -51,8 +52,9 @@ def test_inspect_prints_the_kits_own_records(records, capsys):
 
 def test_generate_keeps_every_record_whole(records, run, tmp_path):
     model, out = run.model_folder(run.experiments[0]), tmp_path / "new" / "out.jsonl"
-    assert main(["generate", records, "--model", str(model), "--out", str(out)]) == 0
+    assert main(["generate", records, "--model", str(model), "--out", str(out), *READER]) == 0
     written = read_lines(out)
+    assert [record.pop("checks")["multi_hop"] for record in written] == [0, 0]
     assert all(isinstance(record.pop("prediction"), str) for record in written)
     assert written == [RECORDS[0], RECORDS[1] | {"reference": "Who?"}]
     assert list(out.parent.iterdir()) == [out]
@@ -61,9 +63,14 @@ def test_generate_keeps_every_record_whole(records, run, tmp_path):
 def test_generate_from_the_saved_model_repeats_the_run(run, tmp_path):
     model, predictions = run.model_folder(run.experiments[0]), run.predictions_file(run.experiments[0])
     assert (
-        main(["generate", str(predictions), "--model", str(model), "--out", str(tmp_path / "a.jsonl")]) == 0
+        main(
+            ["generate", str(predictions), "--model", str(model), "--out", str(tmp_path / "a.jsonl"), *READER]
+        )
+        == 0
     )
-    assert read_lines(tmp_path / "a.jsonl") == read_lines(predictions)
+    written = read_lines(tmp_path / "a.jsonl")
+    assert [record.pop("checks")["passed"] for record in written] == [False] * len(written)
+    assert written == read_lines(predictions)
     assert Method.load(model).settings.decoding.samples == 1
 
 

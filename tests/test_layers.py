@@ -3,12 +3,14 @@ import ast
 from mhqg_lib.runs.profiles import PACKAGE
 
 LAYERS = [
-    {"errors", "settings", "files", "examples"},
+    {"background", "errors", "settings", "files", "examples"},
     {"engine"},
     {"llm"},
     {"data", "reader"},
     {"annotate", "scoring"},
+    {"verify"},
     {"methods"},
+    {"recipes"},
     {"runs"},
     {"views"},
     {"cli", "__main__", "__init__"},

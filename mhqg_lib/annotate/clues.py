@@ -8,7 +8,7 @@ from mhqg_lib.examples import Example, Passage, split_sentences
 
 Clues = dict[str, float]
 
-_NOT_A_THING = re.compile(rf" (\w+(ican|ian|ese|ish)|french|german|dutch|greek|european|{MONTH}( \d+)?) ")
+NOT_A_THING = re.compile(rf" (\w+(ican|ian|ese|ish)|french|german|dutch|greek|european|{MONTH}( \d+)?) ")
 
 
 class Page:
@@ -80,6 +80,6 @@ def link_clues(source: Page, target: Page, *, last: bool) -> Iterator[tuple[str,
             "part of the answer": name in source.answer or source.answer in name,
             "in the source's first sentence": name in source.opening,
             "within a longer shared name": any(name in other for other in common if other != name),
-            "a nationality or month": bool(_NOT_A_THING.fullmatch(name)),
+            "a nationality or month": bool(NOT_A_THING.fullmatch(name)),
         }
         yield text, clues

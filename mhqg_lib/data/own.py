@@ -24,7 +24,7 @@ _NESTED = (
     *(*KEYWORDS, "options", "choices"),
 )
 _NUMBERS = ["", *(f"_{number}" for number in range(MAX_PASSAGES + 2))]
-_TEXT_COLUMNS = {
+TEXT_COLUMNS = {
     f"{stem}{number}{ending}": number
     for number in _NUMBERS
     for stem in ("passage", "paragraph", "context", "text")
@@ -33,7 +33,7 @@ _TEXT_COLUMNS = {
 _TITLE_COLUMNS = {
     name: number for number in _NUMBERS for name in (f"title{number}", f"passage{number}_title")
 }
-COLUMNS = frozenset([*_FIELDS, *_NESTED, *_TEXT_COLUMNS, *_TITLE_COLUMNS])
+COLUMNS = frozenset([*_FIELDS, *_NESTED, *TEXT_COLUMNS, *_TITLE_COLUMNS])
 
 
 def decode_cells(record: Record) -> Record:
@@ -57,12 +57,12 @@ def _decode(name: str, cell: Any) -> Any:
 def to_example(record: Record, counts: Counter[str]) -> Example:
     """The id is "" where the record has none. A ValueError says what is wrong with a bad record."""
     rest = dict(record)
-    passages = [_passage(item, counts) for item in _take_passages(rest, counts)]
+    passages = take_passages(rest, counts)
     fields = {name: value for name in _FIELDS if not _blank(value := rest.pop(name, None))}
     counts["true/false answers read as yes/no"] += isinstance(fields.get("answer"), bool)
     fields |= {name: _text(fields[name]) for name in _TEXT_FIELDS if name in fields}
     fields |= {name: _label(fields[name]) for name in ("type", "hop_type") if name in fields}
-    fields |= {name: _phrases(fields[name]) for name in (*KEYWORDS, "options") if name in fields}
+    fields |= {name: phrases(fields[name]) for name in (*KEYWORDS, "options") if name in fields}
     readable = passages or fields.get("options")
     if "answer" not in fields or not readable:
         missing = "answer" if readable else "passages"
@@ -76,8 +76,12 @@ def to_example(record: Record, counts: Counter[str]) -> Example:
     return example
 
 
-def _take_passages(record: Record, counts: Counter[str]) -> list[Any]:
+def take_passages(record: Record, counts: Counter[str]) -> list[Record]:
     """Remove from `record` the fields that hold its passages, and return those passages in order."""
+    return [_passage(item, counts) for item in _take_items(record, counts)]
+
+
+def _take_items(record: Record, counts: Counter[str]) -> list[Any]:
     numbered: dict[str, Record] = {}
     for name in _PASSAGE_LISTS:
         if name != "context" and isinstance(cell := record.get(name), str) and cell.strip():
@@ -87,9 +91,9 @@ def _take_passages(record: Record, counts: Counter[str]) -> list[Any]:
             return parts
         if isinstance(record.get(name), list | dict):
             return _listed(record.pop(name))
-    numbers = {_TEXT_COLUMNS[name] for name in record if name in _TEXT_COLUMNS}
+    numbers = {TEXT_COLUMNS[name] for name in record if name in TEXT_COLUMNS}
     numbers = numbers - {""} or numbers  # Beside passage_1, a plain `title` or `text` is the user's own.
-    for part, columns in (("text", _TEXT_COLUMNS), ("title", _TITLE_COLUMNS)):
+    for part, columns in (("text", TEXT_COLUMNS), ("title", _TITLE_COLUMNS)):
         for name in [name for name in record if columns.get(name) in numbers]:
             if not _blank(value := record.pop(name)):
                 if part in numbered.setdefault(columns[name], {}):
@@ -137,7 +141,7 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _phrases(value: Any) -> list[Any]:
+def phrases(value: Any) -> list[Any]:
     """A list, or one cell: parted by semicolons, bars or line breaks if it has any, else by commas."""
     if isinstance(value, str):
         value = re.split(r"[;|\n]" if re.search(r"[;|\n]", value) else r",(?!\d{3}\b)", value)

@@ -8,9 +8,9 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mhqg_lib.background import run_to_end
 from mhqg_lib.engine.progress import progress_bar
 from mhqg_lib.errors import KitError
-from mhqg_lib.llm.background import run_to_end
 from mhqg_lib.llm.cache import ReplyCache
 from mhqg_lib.llm.replies import Conversation
 from mhqg_lib.llm.settings import LlmSettings

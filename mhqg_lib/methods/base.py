@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -25,11 +26,14 @@ from mhqg_lib.examples import ANNOTATED, KEYWORDS, Example, Passage, mentions
 from mhqg_lib.methods.folders import open_model, write_card
 from mhqg_lib.methods.settings import MethodSettings
 from mhqg_lib.settings import Settings, checked
+from mhqg_lib.verify.selection import rank
 
 if TYPE_CHECKING:
     from mhqg_lib.llm import Client
 
 ADDED_WEIGHTS = "added.safetensors"
+TRACED = 8
+"""How many of an example's candidates its trace keeps."""
 
 
 def answer_last(example: Example) -> list[Passage]:
@@ -116,15 +120,24 @@ class Method:
         self, examples: Sequence[Example], decoding: Decoding | None = None, journal: Path | None = None
     ) -> list[list[str]]:
         """Every beam or sample for each example. With a `journal` folder, a killed run goes on."""
-        examples = self.with_constraints(examples)
+        examples, self.traces = self.with_constraints(examples), []
         found = self.decode(examples, decoding or self.settings.decoding, journal)
         return list(map(_naming_entity_first, examples, found)) if "entity" in self.uses else found
 
     def generate(
         self, examples: Sequence[Example], decoding: Decoding | None = None, journal: Path | None = None
     ) -> list[str]:
-        """One question for each example."""
-        return [found[0] for found in self.candidates(examples, decoding, journal)]
+        """One question for each example: by `decoding` if given, else as the model's settings say."""
+        if decoding or not (selection := self.settings.selection).candidates:
+            return [found[0] for found in self.candidates(examples, decoding, journal)]
+        examples = self.with_constraints(examples)
+        drawn = self.candidates(examples, selection.sampling(self.settings.decoding), journal)
+        ranked = rank([example.for_generation(self.uses) for example in examples], drawn, selection, journal)
+        self.traces = [
+            (trace or {}) | {"candidates": list(map(asdict, pool[:TRACED]))}
+            for pool, trace in zip_longest(ranked, self.traces)
+        ]
+        return [pool[0].question for pool in ranked]
 
     def save(self, folder: str | Path) -> None:
         """Write a model folder, which `load` opens anywhere."""

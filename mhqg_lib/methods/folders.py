@@ -33,7 +33,8 @@ def read_card(folder: Path) -> dict[str, Any]:
     return read_json(folder / CARD)
 
 
-def open_model(folder: Path, trust_code: bool) -> "Method":
+def open_model(folder: Path, trust_code: bool, selection: dict[str, Any] | None = None) -> "Method":
+    """`selection` changes those of the model's settings."""
     card = read_card(folder)
     if card["method"] == "reader":
         raise KitError(f"{folder} holds a reader, which answers questions and writes none.")
@@ -44,5 +45,6 @@ def open_model(folder: Path, trust_code: bool) -> "Method":
                 "add --trust-code (in Python, trust_code=True)."
             )
         name = f"{folder / 'method.py'}:{name.rpartition(':')[2]}"
-    settings = checked(MethodSettings, card["settings"], str(folder / CARD))
+    given = card["settings"] | {"selection": card["settings"].get("selection", {}) | (selection or {})}
+    settings = checked(MethodSettings, given, str(folder / CARD))
     return find_method(name)(settings, card["seed"], folder)

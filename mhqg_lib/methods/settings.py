@@ -7,6 +7,7 @@ from pydantic import Field
 from mhqg_lib.annotate import ConstraintSettings
 from mhqg_lib.engine.settings import Decoding, Training
 from mhqg_lib.settings import Settings
+from mhqg_lib.verify.settings import Selection
 
 
 class ModelSettings(Settings):
@@ -22,6 +23,8 @@ class ModelSettings(Settings):
     """See the training parameters."""
     decoding: Decoding = Decoding()
     """See the decoding parameters."""
+    selection: Selection = Selection()
+    """Sample several questions, and choose one by consensus and the checks."""
 
 
 class MethodSettings(ModelSettings):

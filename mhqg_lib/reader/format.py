@@ -26,6 +26,16 @@ def fields(example: Example) -> list[str]:
     return [text.lower() for text in (example.question or "", options, context) if text]
 
 
+def prose(example: Example) -> tuple[str, str]:
+    """The passages, which may be cut, and the request after them."""
+    options = f" Options: {'; '.join(example.options)}" if example.options else ""
+    return (
+        f"Passages: {' '.join(passage.titled for passage in example.passages)}",
+        f"Using these passages, answer this question, or say unanswerable. "
+        f"Question: {example.question}{options}",
+    )
+
+
 def as_answer(output: str, example: Example) -> str:
     """The option nearest to the output, if there are options. UnifiedQA's own refusal is `no answer>`."""
     if example.options:

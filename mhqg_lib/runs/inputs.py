@@ -142,7 +142,11 @@ class Inputs:
     def claim_folder(self, *, mark: bool = True) -> None:
         """A run replaces its products without asking, so it must never take another's files for its own."""
         marker = self.folder / ".mhqg-run"
-        taken = [name for name in ("models", "predictions", RESULTS, REPORT) if (self.folder / name).exists()]
+        taken = [
+            name
+            for name in ("models", "predictions", "answers", "tables", RESULTS, REPORT)
+            if (self.folder / name).exists()
+        ]
         if taken and not marker.exists():
             raise KitError(
                 f"{self.folder} is not a run folder but has its own {taken[0]}. Choose another --out."

@@ -10,7 +10,7 @@ from mhqg_lib.data import DatasetSettings, Setting
 from mhqg_lib.errors import suggest
 from mhqg_lib.llm import LlmSettings
 from mhqg_lib.methods.settings import MethodSettings, ModelSettings
-from mhqg_lib.reader.settings import ReaderSettings
+from mhqg_lib.reader.settings import EMBEDDER, ReaderSettings
 from mhqg_lib.scoring import ScoringSettings
 from mhqg_lib.settings import Settings, checked
 
@@ -98,6 +98,8 @@ class Params(ModelSettings):
     """An endpoint for annotation, planning and judges. Without one, no text leaves the machine."""
     reader: ReaderPlan | None = None
     """The model that answers questions. With one, every result gains round-trip scores."""
+    embedder: str = EMBEDDER
+    """The sentence-transformers model that links passages in notebook 12."""
     experiments: tuple[Experiment, ...] = Field(min_length=1)
     """What to train and compare."""
     select: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()

@@ -11,7 +11,7 @@ from mhqg_lib import engine
 from mhqg_lib.engine.hub import locate, locate_backbone
 from mhqg_lib.engine.settings import PACE
 from mhqg_lib.examples import Example
-from mhqg_lib.files import digest, read_json
+from mhqg_lib.files import digest, read_json, write_lines
 from mhqg_lib.reader.format import for_reading
 from mhqg_lib.runs import worker
 from mhqg_lib.runs.inputs import Inputs, code_digest, field_hashes, read_split, write_split
@@ -85,8 +85,13 @@ class ReaderStages:
         examples = self.examples(dataset, "test")
         return answer_scores(examples, self.answers(examples, tuned=tuned))
 
-    def round_trip(self, dataset: str, questions: Sequence[str] | None = None) -> dict[str, Score]:
-        """EM and F1 on `questions` (default: the gold ones), with the passages that a generator gets."""
+    def round_trip(
+        self, dataset: str, questions: Sequence[str] | None = None, label: str = ""
+    ) -> dict[str, Score]:
+        """EM and F1 on `questions` (default: the gold ones), with the passages that a generator gets.
+
+        The answers go to `answers/<label>.jsonl`, for the explorer.
+        """
         examples = self.inputs.examples(dataset, "test")
         if questions is not None:
             examples = [
@@ -95,6 +100,13 @@ class ReaderStages:
         answers = [
             answer if e.question else "" for e, answer in zip(examples, self.answers(examples), strict=True)
         ]
+        write_lines(
+            self.inputs.folder / "answers" / f"{label or f'{dataset}/.gold'}.jsonl",
+            (
+                {"id": e.id, "question": e.question, "answer": a}
+                for e, a in zip(examples, answers, strict=True)
+            ),
+        )
         scores, reader = answer_scores(examples, answers), self._train_stage().name[-8:]
         return {
             f"round_trip_{m}": replace(
@@ -121,7 +133,7 @@ class ReaderStages:
             engine.VERSION,
             code_digest("reader"),
             self.revisions(),
-            self.settings.model_dump(include={"source_tokens", "ranking"}),
+            self.settings.model_dump(include={"prompt", "source_tokens", "ranking"}),
         ]
 
     def _train_stage(self) -> Path:

@@ -16,9 +16,7 @@ from mhqg_lib.scoring import Score, interval, paired_test
 def collect_results(run: Run) -> dict[str, Any]:
     """Build whatever is missing, write `results.json`, and return its content."""
     params = run.params
-    scores = {
-        str(e): [run.scores(e, s) | run.round_trip(e, s) for s in params.seeds] for e in run.experiments
-    }
+    scores = {str(e): [all_scores(run, e, seed) for seed in params.seeds] for e in run.experiments}
     results = {
         "name": params.name,
         "versions": {package: version(package) for package in ("mhqg", "torch", "transformers")},
@@ -30,6 +28,11 @@ def collect_results(run: Run) -> dict[str, Any]:
         results["reader"] = reader_results(run)
     write_json(run.folder / RESULTS, results)
     return results
+
+
+def all_scores(run: Run, experiment: Experiment, seed: int | None = None) -> dict[str, Score]:
+    checked = run.hop_check(experiment.dataset, run.generate(experiment, seed)["predictions"])
+    return run.scores(experiment, seed) | run.round_trip(experiment, seed) | checked
 
 
 def control_of(run: Run, experiment: Experiment) -> Experiment | None:
@@ -97,7 +100,9 @@ def _given(run: Run, experiment: Experiment) -> list[list[str]]:
 
 def _dataset(run: Run, name: str) -> dict[str, Any]:
     settings, summary = run.params.datasets[name], run.data_summary(name)
-    gold = run.reader.round_trip(name) if run.reader and name in {e.dataset for e in run.experiments} else {}
+    gold = {}
+    if name in {experiment.dataset for experiment in run.experiments}:
+        gold = (run.reader.round_trip(name) if run.reader else {}) | run.hop_check(name)
     return settings.model_dump(mode="json", exclude={"files", "ids"}) | {
         "gold_questions": {metric: _estimate(run, [score], name) for metric, score in gold.items()},
         "splits": {split: {"count": s["count"], "hash": s["hash"]} for split, s in summary["splits"].items()},

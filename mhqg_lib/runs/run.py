@@ -22,10 +22,12 @@ from mhqg_lib.runs.params import Experiment, Params
 from mhqg_lib.runs.reading import ReaderStages
 from mhqg_lib.runs.store import publish, stage
 from mhqg_lib.scoring import Score, missing_pieces, score
-from mhqg_lib.scoring.constraints import entity_consistency
+from mhqg_lib.scoring.constraints import entity_consistency, mean_score
 from mhqg_lib.scoring.judges import judge
 from mhqg_lib.scoring.keywords import gold_keywords, keyword_scores
 from mhqg_lib.settings import checked
+from mhqg_lib.verify.hops import MULTI_HOP, multi_hop
+from mhqg_lib.verify.settings import Selection
 
 if TYPE_CHECKING:
     from mhqg_lib.methods.base import Method
@@ -65,6 +67,7 @@ class Run(Inputs):
             settings, method = params.settings_of(experiment), self.method(experiment.method)
             checked(method.Options, settings.options, f"{experiment}: options")
             self._weights(experiment)
+            self._selection(settings.selection)
             for role in set(experiment.extra_data) - set(method.extra_roles):
                 hint = suggest(role, method.extra_roles) if method.extra_roles else "This method takes none."
                 raise KitError(f"{experiment}: extra_data: unknown role '{role}'. {hint}")
@@ -96,8 +99,13 @@ class Run(Inputs):
         return list(dict.fromkeys(found))
 
     def taught_in(self, lesson: str) -> list[Experiment]:
-        """The experiments that notebook `lesson` trains."""
-        return [e for e in self.experiments if self.method(e.method).lesson == lesson]
+        """The experiments that notebook `lesson` trains. Notebook 09 has all that select among candidates."""
+
+        def lesson_of(experiment: Experiment) -> str:
+            selects = self.params.settings_of(experiment).selection.candidates
+            return "09" if selects else self.method(experiment.method).lesson
+
+        return [experiment for experiment in self.experiments if lesson_of(experiment) == lesson]
 
     def inputs_of(self, experiment: Experiment, split: str) -> Path:
         """The stage that holds the split as this experiment reads it: annotated, if its method needs that."""
@@ -178,7 +186,17 @@ class Run(Inputs):
         """How well the run's reader, if it has one, recovers the answers from the experiment's questions."""
         if not self.reader:
             return {}
-        return self.reader.round_trip(experiment.dataset, self.generate(experiment, seed)["predictions"])
+        questions = self.generate(experiment, seed)["predictions"]
+        return self.reader.round_trip(experiment.dataset, questions, self._label(experiment, seed))
+
+    def hop_check(self, dataset: str, questions: Sequence[str] | None = None) -> dict[str, Score]:
+        """The percentage of `questions` (default: the gold ones) that pass the multi-hop check."""
+        examples = self.examples(dataset, "test")
+        gold = [example.question or "" for example in examples]
+        passing = [
+            100.0 * (multi_hop(e, q) >= MULTI_HOP) for e, q in zip(examples, questions or gold, strict=True)
+        ]
+        return {"multi_hop": mean_score("multi_hop", f"check:words|least:{MULTI_HOP}", passing, gold)}
 
     def model_folder(self, experiment: Experiment, seed: int | None = None) -> Path:
         return self.folder / "models" / self._label(experiment, seed)
@@ -191,7 +209,7 @@ class Run(Inputs):
         settings, scoring = self.params.settings_of(experiment), self.params.scoring
         method, contents = self.method(experiment.method), partial(self.contents, experiment)
         seen = ("passages", "answer", *method.uses)
-        elsewhere = dict.fromkeys(["backbone", "constraints", "decoding", "options"], True)
+        elsewhere = dict.fromkeys(["backbone", "constraints", "decoding", "options", "selection"], True)
         inputs: list[Any] = [
             (engine.VERSION, method_digest(method), self._weights(experiment), self._seed(seed)),
             settings.model_dump(exclude={**elsewhere, "training": PACE}),
@@ -204,6 +222,8 @@ class Run(Inputs):
         ]
         if kind != "train":
             inputs += [settings.decoding.model_dump(exclude=PACE), contents("test", *seen)]
+            inputs += [self._selection(settings.selection)]
+            inputs += [contents("test", "id")] if experiment.method == "external" else []
             inputs += [method.needs_llm and self.params.llm and self.params.llm.identity()]
         if kind == "score":
             embedder = "bertscore" in scoring.metrics and self._revision(scoring.bertscore_model)
@@ -235,6 +255,12 @@ class Run(Inputs):
             worker.carry_out(folder, job, self.params.processes, self.client() if asks else None)
 
         return stage(self.stage_folder(kind, experiment, seed), make)
+
+    def _selection(self, selection: Selection) -> list[Any]:
+        if not selection.candidates:
+            return []
+        reader = selection.answerable and (self._revision(selection.reader), code_digest("reader"))
+        return [selection.model_dump(exclude={"reader"}), reader, code_digest("verify")]
 
     def _extra(self, experiment: Experiment) -> dict[str, Path]:
         return {

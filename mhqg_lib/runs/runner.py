@@ -20,6 +20,9 @@ from mhqg_lib.runs.profiles import KIT
 from mhqg_lib.runs.run import Run
 
 READER_LESSON, RESULTS_LESSON = "07", "10"
+AFTER_ALL = ("09", "11")
+"""Notebooks that show other lessons' results."""
+WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def find_notebooks(only: Sequence[str] = (), folder: Path = KIT / "notebooks") -> list[Path]:
@@ -41,7 +44,9 @@ def run_notebooks(run: Run, notebooks: Sequence[Path]) -> None:
         raise KitError(f"Another run is using {run.folder}. Wait for it, or choose another --out.") from None
     with lock:
         lessons = [
-            _Lesson(run, path) for path in notebooks if run.experiments or path.name[:2] != RESULTS_LESSON
+            _Lesson(run, path)
+            for path in notebooks
+            if run.experiments or path.name[:2] not in (RESULTS_LESSON, "11")
         ]
         due = [lesson for lesson in lessons if not lesson.is_current()]
         for lesson in due:
@@ -68,13 +73,15 @@ class _Lesson:
             [cell.source for cell in _read(source).cells],
             code_digest(),
             run.params.model_dump(
-                mode="json", include={"name", "backbone", "datasets", "constraints", "scoring"}
+                mode="json",
+                include={"name", "backbone", "datasets", "constraints", "scoring", "selection", "embedder"},
             ),
             run.params.llm and run.params.llm.identity(),
             [run.data_summary(dataset) for dataset in run.datasets],
             [(e.model_dump(), run.params.settings_of(e).model_dump()) for e in self.experiments],
             [run.stage_folder("score", *case).name for case in self.cases],
-            self.reader and self.reader.key(),
+            number in AFTER_ALL and [run.stage_folder("score", e).name for e in run.experiments],
+            (self.reader or number in AFTER_ALL) and run.reader and run.reader.key(),
         )
 
     def products(self) -> list[Path]:
@@ -162,10 +169,13 @@ def _this_python() -> type:
 
 
 def _with_final_progress(notebook: Any) -> Any:
-    """Join each cell's stream outputs, and keep of a progress bar only its last state."""
+    """Join each cell's streams, keep a progress bar's last state, and show a widget's static card."""
+    notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         outputs: list[Any] = []
         for output in cell.get("outputs", ()):
+            if "text/html" in output.get("data", ()):
+                output.data.pop(WIDGET, None)
             if output.output_type == "stream" and outputs and outputs[-1].get("name") == output.name:
                 output.text = outputs.pop().text + output.text
             if output.output_type == "stream":

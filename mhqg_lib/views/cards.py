@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from markupsafe import Markup, escape
 
@@ -69,6 +70,18 @@ def case_card(example: Example, questions: Mapping[str, str] | None = None) -> C
     lines.append(Markup('<hr style="margin:.4em 0;border:0;border-top:1px solid #8886">'))
     lines += [_LINE.format(f"{name}:", escape(text) or Markup("<i>empty</i>")) for name, text in rows.items()]
     return Cards(_CARD.format(Markup().join(lines)))
+
+
+def checked_card(record: Mapping[str, Any]) -> Cards:
+    """A question from documents, with its evidence underlined and its sources named."""
+    passages = tuple(
+        Passage(**passage, evidence=tuple(e["text"] for e in record["evidence"] if e["passage"] == n))
+        for n, passage in enumerate(record["passages"])
+    )
+    sources = (e["file"] + (f", page {e['page']}" if e["page"] else "") for e in record["evidence"])
+    checks = "answerable {answerable:.2f}, multi-hop {multi_hop:g}".format(**record["checks"])
+    rows = {"Question": record["question"], "Checks": checks, "From": "; ".join(dict.fromkeys(sources))}
+    return case_card(Example(id=record["id"], passages=passages, answer=record["answer"]), rows)
 
 
 def ranked_cases(run: Run, experiments: list[Experiment], metric: str, quantiles: list[float]) -> Cards:

@@ -140,3 +140,34 @@ def resampled_scores(values: Mapping[str, Sequence[float]], label: str) -> Plot:
     sns.histplot(dict(values), element="step", bins=30, ax=axis)
     axis.set(xlabel=label, ylabel="resamples")
     return plot
+
+
+def check_scores(values: Mapping[str, Sequence[float]], least: float) -> Plot:
+    plot, (axis,) = new_plot(8, 2.8)
+    sns.histplot(dict(values), multiple="dodge", binwidth=1, binrange=(0, 16), shrink=0.85, ax=axis)
+    axis.axvline(least, color="0.2", linestyle="--")
+    axis.set(xlabel="multi-hop score (right of the line passes)", ylabel="questions")
+    return plot
+
+
+def quality_by_candidates(points: Mapping[int, tuple[float, float]], metric: str) -> Plot:
+    """`points` has, for each number of candidates, the seconds a question and the score."""
+    plot, (by_count, by_time) = new_plot(10, 2.9, 1, 2, sharey=True)
+    seconds, scores = zip(*points.values(), strict=True)
+    by_count.semilogx(list(points), scores, "o-", color=BLUE)
+    by_count.set(xlabel="candidates", ylabel=metric, xticks=list(points), xticklabels=list(points))
+    by_count.minorticks_off()
+    by_time.plot(seconds, scores, "o-", color=BLUE)
+    for count, point in points.items():
+        by_time.annotate(str(count), point, xytext=(6, -10), textcoords="offset points")
+    by_time.set(xlabel="seconds a question", xlim=(0, 1.1 * max(seconds)))
+    return plot
+
+
+def funnel(steps: Mapping[str, int]) -> Plot:
+    plot, (axis,) = new_plot(8, 0.7 + 0.3 * len(steps))
+    colours = [GREY if "dropped" in step else BLUE for step in steps]
+    axis.bar_label(axis.barh(list(steps), list(steps.values()), color=colours), padding=3)
+    axis.set(xscale="symlog", xticks=[], ylim=(len(steps) - 0.5, -0.5))
+    axis.grid(visible=False)
+    return plot

@@ -1,5 +1,6 @@
 """Pictures of a run's results."""
 
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
@@ -7,7 +8,7 @@ import seaborn as sns
 
 from mhqg_lib.runs.params import Experiment
 from mhqg_lib.runs.run import Run
-from mhqg_lib.views.style import BLUE, ORANGE, Plot, new_plot
+from mhqg_lib.views.style import BLUE, GREY, ORANGE, Plot, new_plot
 from mhqg_lib.views.tables import ANSWER_METRICS, METRIC_NAMES, headline_metrics
 
 
@@ -106,4 +107,63 @@ def scores_by_hop_type(table: pd.DataFrame) -> Plot:
         sns.barplot(rows, x=labels, y=table.columns[-1], hue="experiment", ax=axis)
         axis.set(title=name, xlabel="")
         sns.move_legend(axis, "upper left", bbox_to_anchor=(1, 1))
+    return plot
+
+
+def scores_by_hop_count(table: pd.DataFrame) -> Plot:
+    """From `tables.by_hop_count`."""
+    plot, (axis,) = new_plot(5 + 0.6 * table.shape[1], 1 + 0.32 * len(table))
+    scores = table.droplevel(0, axis=1).set_axis(list(map("/".join, table.index)))
+    sns.heatmap(scores, annot=True, fmt=".1f", cmap="Blues", cbar=False, ax=axis)
+    axis.set(title=table.columns[0][0], xlabel="passages that the question needs")
+    axis.grid(visible=False)
+    return plot
+
+
+def quality_against_time(results: dict[str, Any], metric: str) -> Plot:
+    """Each experiment's score beside what it cost, on the machine that ran it."""
+    experiments = results["experiments"]
+    plot, (training, writing) = new_plot(11, 3.8, 1, 2, sharey=True)
+    for experiment, colour in zip(experiments, sns.color_palette(n_colors=len(experiments)), strict=True):
+        number, runs = experiments.index(experiment) + 1, experiment["runs"]
+        count = results["datasets"][experiment["dataset"]]["splits"]["test"]["count"]
+        costs = (
+            fmean(r["training_seconds"] for r in runs) / 60,
+            fmean(r["generation_seconds"] for r in runs) / count,
+        )
+        for axis, cost in zip((training, writing), costs, strict=True):
+            point = cost, experiment["metrics"][metric]["mean"]
+            axis.plot(
+                *point, "o", color=colour, label=f"{number}: {experiment['dataset']}/{experiment['name']}"
+            )
+            axis.annotate(str(number), point, xytext=(5, 2), textcoords="offset points")
+    training.set(xlabel="minutes of training", ylabel=METRIC_NAMES[metric])
+    writing.set(xlabel="seconds a question")
+    writing.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return plot
+
+
+def error_breakdown(table: pd.DataFrame) -> Plot:
+    """From `tables.faults_table`. A question can have several faults."""
+    shares = table.filter(like="%").rename(columns=lambda name: name.removeprefix("% "))
+    plot, (axis,) = new_plot(10, 1 + 0.32 * len(table))
+    sns.heatmap(shares, annot=True, fmt=".0f", cmap="Oranges", vmin=0, vmax=100, cbar=False, ax=axis)
+    axis.set_title("Per cent of questions with each fault")
+    axis.tick_params(rotation=0)
+    return plot
+
+
+def published_and_measured(table: pd.DataFrame) -> Plot | None:
+    """From `published.beside_published`: each claim's step from control to method. None if it is empty."""
+    if not (claims := list(table.groupby("claim", sort=False))):
+        return None
+    plot, axes = new_plot(min(11, 4.5 * len(claims)), 3.4, 1, len(claims), sharey=True)
+    for axis, (name, rows) in zip(axes, claims, strict=True):
+        names = list(rows["experiment"])
+        axis.plot(names, rows["published"], "s--", color=GREY, label="published, in its own setting")
+        axis.plot(names, rows["measured"], "o-", color=BLUE, label="measured")
+        axis.vlines(names, rows["low"].astype(float), rows["high"].astype(float), color=BLUE)
+        axis.set(title=name, xlim=(-0.4, 1.4))
+    axes[0].set(ylabel="BLEU-4", ylim=(0, None))
+    axes[0].legend(loc="lower left")
     return plot

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from mhqg_lib.examples import Example, mentions
+from mhqg_lib.examples import Example
 from mhqg_lib.runs.params import Experiment
 from mhqg_lib.runs.run import Run
+from mhqg_lib.verify.checks import flaws
 
 METRIC_NAMES = {f"bleu{n}": f"BLEU-{n}" for n in range(1, 5)}
 METRIC_NAMES |= {"rouge_l": "ROUGE-L", "meteor": "METEOR", "bertscore": "BERTScore"}
@@ -24,6 +25,7 @@ KEYWORD_METRICS = {
     "keywords_used": "Keywords used %",
 }
 METRIC_NAMES |= {"round_trip_em": "Round-trip EM", "round_trip_f1": "Round-trip F1", **KEYWORD_METRICS}
+METRIC_NAMES |= {"multi_hop": "Multi-hop %"}
 ANSWER_METRICS = {"em": "EM", "f1": "F1", "fuzzy_em": "fuzzy EM", "fuzzy_f1": "fuzzy F1"}
 
 
@@ -145,7 +147,9 @@ def experiments_table(run: Run) -> pd.DataFrame:
             "sees": ", ".join(run.given(experiment)),
             "backbone": settings.backbone,
             "epochs": settings.training.epochs,
-            "decoding": "sampling"
+            "decoding": f"best of {settings.selection.candidates}"
+            if settings.selection.candidates
+            else "sampling"
             if settings.decoding.samples
             else f"beam {beams}"
             if beams > 1
@@ -181,13 +185,13 @@ def surface_faults(example: Example, question: str) -> list[str]:
     """Faults that show without a model. A question that has none may still be wrong."""
     words = question.casefold().split()
     trigrams = list(zip(words, words[1:], words[2:], strict=False))
-    may_name_answer = example.type == "comparison" or example.answer.casefold() in ("yes", "no")
     faults = {
         "no question mark": not question.endswith("?"),
-        "names its answer": mentions(question, example.answer) and not may_name_answer,
         "repeats itself": len(set(trigrams)) < len(trigrams),
     }
-    return [fault for fault, found in faults.items() if found]
+    return [fault for fault, found in faults.items() if found] + flaws(
+        example.model_copy(update={"question": question})
+    )
 
 
 def faults_table(run: Run, experiments: list[Experiment]) -> pd.DataFrame:

@@ -94,11 +94,19 @@ def test_a_failed_cell_is_named_and_leaves_no_stale_result(tmp_path):
 
 
 def plain_papermill(folder, *options):
-    command = [sys.executable, "-m", "papermill", NOTEBOOKS[-1], "out.ipynb", "-f", KIT / "params/smoke.yaml"]
+    command = [
+        sys.executable,
+        "-m",
+        "papermill",
+        *find_notebooks(["10"]),
+        "out.ipynb",
+        "-f",
+        KIT / "params/smoke.yaml",
+    ]
     return subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True, check=False)
 
 
-def test_the_last_notebook_alone_under_plain_papermill_builds_all_it_needs(tmp_path):
+def test_the_results_notebook_alone_under_plain_papermill_builds_all_it_needs(tmp_path):
     result = plain_papermill(tmp_path)
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "outputs/smoke/report.html").exists()

@@ -1,10 +1,12 @@
 """What both keyword-guided methods share: keywords as a sequence of tokens, and back."""
 
+import random
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from mhqg_lib.annotate.keywords import WH_WORDS
 from mhqg_lib.engine.batching import clipped
 from mhqg_lib.engine.pretrained import add_markers
 from mhqg_lib.engine.settings import Decoding
@@ -23,6 +25,27 @@ class KeywordOptions(Settings):
     """Which keywords to write and use."""
     keyword_tokens: int = Field(130, ge=4, le=512)
     """The longest keyword sequence."""
+
+
+def miswritten(keywords: Keywords, rate: float, rng: random.Random) -> Keywords:
+    """As a model errs: it finds the passages' phrases, but not which of them the question will use."""
+    asked, others = list(keywords.get("question", ())), list(keywords.get("document", ()))
+    for place, phrase in enumerate(asked):
+        if rng.random() >= rate:
+            continue
+        if phrase.casefold() in WH_WORDS:
+            asked[place] = rng.choice(["What", "what", "Which", "which", "Who", "who"])
+        elif others:
+            swap = rng.randrange(len(others))
+            asked[place], others[swap] = others[swap], phrase
+        else:
+            asked[place] = ""
+    rng.shuffle(asked)
+    return {
+        role: kept
+        for role, own in (("question", asked), ("document", others))
+        if (kept := [*filter(None, own)])
+    }
 
 
 class KeywordMethod(Method):

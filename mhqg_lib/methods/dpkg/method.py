@@ -1,11 +1,12 @@
 """DPKG as one method: its inputs, its loss, and both stages of decoding from one encoding."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 from torch import Tensor, no_grad
 
 from mhqg_lib.engine import generation
@@ -14,15 +15,20 @@ from mhqg_lib.engine.decoding import Tokens, decode
 from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.examples import Example
 from mhqg_lib.methods.base import numbered_passages
-from mhqg_lib.methods.dpkg.keywords import KeywordMethod, KeywordOptions, Keywords
+from mhqg_lib.methods.dpkg.keywords import KeywordMethod, KeywordOptions, Keywords, miswritten
 from mhqg_lib.methods.dpkg.model import DpkgModel, StreamItem
+
+MISWRITTEN = 0.7
+"""The share of a noisy example's question keywords that are wrong."""
 
 
 class DpkgOptions(KeywordOptions):
     answer_aware: bool = True
     """Use answer-aware attention, and the two streams that it reads."""
-    l3: NonNegativeFloat = 1.0
+    l3: NonNegativeFloat = 0.1
     """The weight of L3, which draws the keyword decoder's states towards the keyword encoder's."""
+    noise: float = Field(0.7, ge=0, le=1)
+    """The share of training questions that are learned from miswritten keywords. The paper has none."""
 
 
 @dataclass
@@ -48,8 +54,14 @@ class Dpkg(KeywordMethod):
             example=example,
         )
 
+    def training_item(self, example: Example) -> DpkgItem:
+        item, rng = super().training_item(example), random.Random(f"{self.seed}:{example.id}")
+        if rng.random() < self.options.noise:
+            item.noisy_keywords = self.keyword_ids(miswritten(self.given(example), MISWRITTEN, rng))
+        return item
+
     def loss(self, part: Sequence[Any], batch: Sequence[Any]) -> dict[str, Tensor]:
-        """Eq. 11. The question decoder reads the gold keywords."""
+        """Eq. 11. The question decoder reads the gold keywords, or with `noise` miswritten ones."""
         keywords, question, gap = self.model.loss_sums(part)
         return {
             "keywords": keywords / sum(len(item.keywords) for item in batch),

@@ -21,6 +21,8 @@ class StreamItem(Item):
     document: list[int] = field(default_factory=list)
     answer: list[int] = field(default_factory=list)
     keywords: list[int] = field(default_factory=list)
+    noisy_keywords: list[int] | None = None
+    """What the question decoder reads in training, if not `keywords`."""
 
 
 class Encoded(NamedTuple):
@@ -84,7 +86,9 @@ class DpkgModel(AnswerAwareDecoder):
         keywords = [item.keywords for item in items]
         streams, gold = self.encode_streams(items), self.encode_keywords(keywords)
         written, keyword_ids = self.keyword_writer.teach(keywords, self.keyword_memory(streams))
-        asked, question_ids = self.teach([item.target for item in items], self.question_memory(streams, gold))
+        noisy = [item.noisy_keywords or item.keywords for item in items]
+        read = gold if noisy == keywords else self.encode_keywords(noisy)
+        asked, question_ids = self.teach([item.target for item in items], self.question_memory(streams, read))
         return (
             cross_entropy(self.logits(written), keyword_ids, reduction="sum"),
             cross_entropy(self.logits(asked), question_ids, reduction="sum"),

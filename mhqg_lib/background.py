@@ -4,21 +4,22 @@ import asyncio
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 _POLL_SECONDS = 0.1
 
 
-def run_to_end(work: Coroutine[Any, Any, None]) -> None:
+def run_to_end(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` on a thread with its own loop. Ctrl-C cancels it, and nothing outlives the call."""
     interrupted = threading.Event()
 
-    async def watch() -> None:
+    async def watch() -> T:
         task = asyncio.create_task(work)
         while not (task.done() or interrupted.is_set()):
             await asyncio.wait([task], timeout=_POLL_SECONDS)
         task.cancel()
-        await task
+        return await task
 
     with ThreadPoolExecutor(1) as pool:
         try:
@@ -27,4 +28,4 @@ def run_to_end(work: Coroutine[Any, Any, None]) -> None:
                 wait([outcome], _POLL_SECONDS)
         finally:
             interrupted.set()
-    outcome.result()
+    return outcome.result()
