@@ -29,7 +29,7 @@ export PYTHONPATH="$kit${PYTHONPATH:+:$PYTHONPATH}" # this checkout's code, whic
 [ "${1:-}" = test ] || exec "$python" -m mhqg_lib run "$@"
 shift
 cd "$kit"
-for package in ruff mypy pytest hypothesis pycocoevalcap; do
+for package in ruff mypy pytest playwright hypothesis pycocoevalcap; do
   has "$python" $package || "$python" -m pip install --quiet -c constraints.txt -e '.[dev]'
 done
 "$python" -m ruff check .

@@ -52,6 +52,19 @@ def _doctor(args: argparse.Namespace) -> None:
     print(f"\n'{args.profile}' has all it needs.")
 
 
+def _prepare(args: argparse.Namespace) -> None:
+    from mhqg_lib.runs.handout import prepare
+
+    prepare(_open_run(args).params, Path(args.out))
+    print(f"Hand out {args.out}. In it, learners run: jupyter lab notebooks")
+
+
+def _copy(args: argparse.Namespace) -> None:
+    from mhqg_lib.runs.handout import copy_lessons
+
+    print(f"Copied {copy_lessons(args.folder)} new files to {args.folder}. There, run: jupyter lab notebooks")
+
+
 def _inspect(args: argparse.Namespace) -> None:
     from mhqg_lib.data import read_examples
 
@@ -148,7 +161,10 @@ def _parser() -> argparse.ArgumentParser:
 
     run = command("run", _run, "run the notebooks: train, generate, score and report")
     doctor = command("doctor", _doctor, "show what this machine has, and what a profile still needs")
-    for add in (run, doctor):
+    prepare = command(
+        "prepare", _prepare, "make a folder of lessons, models and finished stages, to hand out"
+    )
+    for add in (run, doctor, prepare):
         add(
             "profile",
             nargs="?",
@@ -156,11 +172,15 @@ def _parser() -> argparse.ArgumentParser:
             help="smoke, quick (default), workshop, study, or a YAML file",
         )
         add("--data-dir", metavar="DIR", help="a folder with the published data sets (default: the Hub)")
-        add("--out", metavar="DIR", help="the run folder (default: outputs/PROFILE)")
+        where = "a new folder" if add is prepare else "the run folder (default: outputs/PROFILE)"
+        add("--out", metavar="DIR", required=add is prepare, help=where)
         add("--experiments", dest="select", metavar="a,b", help="only these, as NAME or DATASET/NAME")
         add("--seeds", metavar="1,2,3", help="run each experiment once with each seed")
         add("--set", action="append", default=[], metavar="KEY=VALUE", help="such as training.epochs=2")
     run("--only", default="", metavar="NN", help="only these notebooks, such as 03 or 03,10")
+
+    add = command("copy", _copy, "copy the notebooks and parameter files out, to edit")
+    add("folder", type=Path)
 
     add = command("inspect", _inspect, "show what the kit reads from a data file")
     add("file", type=Path)

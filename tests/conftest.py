@@ -32,6 +32,11 @@ def spacy_model():
 
 
 @pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or shutil.which("google-chrome") or skip_or_fail("needs Chromium")
+
+
+@pytest.fixture(scope="session")
 def java():
     if not shutil.which("java"):
         skip_or_fail("needs Java")

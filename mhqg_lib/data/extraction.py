@@ -36,12 +36,12 @@ def blocks_of(path: Path) -> list[Block]:
         document = run_to_end(xberg.extract(given, settings)).results[0].document
     except (OSError, RuntimeError, ValueError, IndexError) as error:
         raise KitError(f"cannot be read: {error}") from error
-    blocks = []
+    blocks, paged = [], path.suffix.lower() == ".pdf"  # a DOCX has no pages until it is laid out
     for node in document.nodes if document else ():
         content = json.loads(str(node.content))
         if content["node_type"] in (*_HEADINGS, *_TEXT) and str(node.content_layer) == "body":
             text = " ".join(
                 re.sub(r"!\[[^\]\n]{0,200}\]\([^)\n]{0,500}\)|[\x00-\x1f]", " ", content["text"]).split()
             )
-            blocks.append(Block(text, node.page, content["node_type"] in _HEADINGS))
+            blocks.append(Block(text, node.page if paged else None, content["node_type"] in _HEADINGS))
     return blocks

@@ -9,7 +9,7 @@ import pandas as pd
 from mhqg_lib.examples import Example
 from mhqg_lib.runs.params import Experiment
 from mhqg_lib.runs.run import Run
-from mhqg_lib.verify.checks import flaws
+from mhqg_lib.verify.checks import LEAKS, ONE_PASSAGE, flaws
 
 METRIC_NAMES = {f"bleu{n}": f"BLEU-{n}" for n in range(1, 5)}
 METRIC_NAMES |= {"rouge_l": "ROUGE-L", "meteor": "METEOR", "bertscore": "BERTScore"}
@@ -26,6 +26,7 @@ KEYWORD_METRICS = {
 }
 METRIC_NAMES |= {"round_trip_em": "Round-trip EM", "round_trip_f1": "Round-trip F1", **KEYWORD_METRICS}
 METRIC_NAMES |= {"multi_hop": "Multi-hop %"}
+FAULTS = (ONE_PASSAGE, LEAKS, "repeats itself", "no question mark")
 ANSWER_METRICS = {"em": "EM", "f1": "F1", "fuzzy_em": "fuzzy EM", "fuzzy_f1": "fuzzy F1"}
 
 
@@ -204,7 +205,7 @@ def faults_table(run: Run, experiments: list[Experiment]) -> pd.DataFrame:
             found = Counter(
                 f for pair in zip(examples, questions, strict=True) for f in surface_faults(*pair)
             )
-            row = {f"% {fault}": 100 * count / len(examples) for fault, count in found.items()}
+            row = {f"% {fault}": 100 * found[fault] / len(examples) for fault in FAULTS}
             words = sum(len(question.split()) for question in questions) / len(examples)
             rows[f"{experiment.dataset}/{name}"] = {"words": words} | row
-    return pd.DataFrame.from_dict(rows, orient="index").fillna(0).round(1)
+    return pd.DataFrame.from_dict(rows, orient="index").round(1)

@@ -1,4 +1,5 @@
 import math
+import random
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from mhqg_lib.engine.decoding import decode
 from mhqg_lib.engine.settings import Decoding
 from mhqg_lib.methods.base import Method
 from mhqg_lib.methods.dpkg import Dpkg, TwoStage
+from mhqg_lib.methods.dpkg.keywords import miswritten
 from mhqg_lib.methods.dpkg.model import StreamItem
 from mhqg_lib.methods.settings import MethodSettings
 
@@ -198,3 +200,11 @@ def test_it_learns_to_write_keywords_and_then_the_question():
     dpkg.fit([example], [])
     assert dpkg.generate([example.for_generation()]) == ["Who?"]
     assert dpkg.traces[0]["keywords"] == {"question": ["Who"], "document": ["Ada"]}
+
+
+def test_miswritten_keywords_change_roles_but_invent_no_phrase():
+    gold = {"question": ["where", "Oak Hall", "architect"], "document": ["Mira Stone", "1902"]}
+    assert sorted(miswritten(gold, 0, random.Random(0))["question"]) == sorted(gold["question"])
+    spoiled = miswritten(gold, 1, random.Random(0))
+    assert not {"where", "architect"} & set(spoiled["question"])
+    assert {"Oak Hall", "architect", "Mira Stone", "1902"} < {*spoiled["question"], *spoiled["document"]}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mhqg_lib.errors import KitError
-from mhqg_lib.examples import Example
+from mhqg_lib.examples import KEYWORDS, Example
 from mhqg_lib.files import read_json, read_lines
 from mhqg_lib.runs.inputs import RESULTS
 from mhqg_lib.scoring import ScoringSettings, score
@@ -17,6 +17,7 @@ from mhqg_lib.verify.checks import LEAKS, ONE_PASSAGE, RECOVERED, UNANSWERED, fl
 GOLD = "gold"
 METRICS = ("rouge_l", "bleu4")
 CHECKS = (ONE_PASSAGE, LEAKS, UNANSWERED)
+_TOLD = {"entity", "intent", "plan", *KEYWORDS}
 ORDERS = ("file order", "A's worst first", "A's best first", "A's lead over B")
 
 
@@ -43,11 +44,14 @@ class Query:
     order: str = ORDERS[0]
 
 
+def _reported(folder: Path) -> list[dict[str, Any]]:
+    return read_json(folder / RESULTS)["experiments"] if (folder / RESULTS).exists() else []
+
+
 def experiments_in(folder: Path) -> dict[str, list[str]]:
     """For each data set, the experiments with predictions: those of `results.json`, if there is one."""
     found = [(path.parent.name, path.stem) for path in sorted(folder.glob("predictions/*/*.jsonl"))]
-    if (folder / RESULTS).exists():
-        listed = [(e["dataset"], e["name"]) for e in read_json(folder / RESULTS)["experiments"]]
+    if listed := [(e["dataset"], e["name"]) for e in _reported(folder)]:
         found = [pair for pair in listed if pair in found]
     if not found:
         raise KitError(f"{folder} has no predictions. Name a run folder, such as outputs/quick.")
@@ -61,6 +65,7 @@ class Cases:
         self.attempts: dict[str, list[Attempt]] = {}
         self.given: dict[str, list[dict[str, Any]]] = {}
         """For each method, the constraints and keywords that it was told of each case."""
+        self._inputs = {e["name"]: e["inputs"] for e in _reported(folder) if e["dataset"] == dataset}
         for method in self.methods:
             self._read(method)
         gold = [example.question or "" for example in self.examples]
@@ -110,12 +115,9 @@ class Cases:
 
     def _read(self, method: str) -> None:
         path = self.folder / "predictions" / self.dataset / f"{method}.jsonl"
-        records, told = (
-            read_lines(path),
-            ("entity", "intent", "plan", "question_keywords", "document_keywords"),
-        )
+        records, told = read_lines(path), {"plan", *self._inputs.get(method, _TOLD)} & _TOLD
         if not self.examples:
-            fields = Example.model_fields.keys() - set(told)
+            fields = Example.model_fields.keys() - _TOLD
             self.examples = [Example.model_validate({k: r[k] for k in fields & r.keys()}) for r in records]
         if [record["id"] for record in records] != [example.id for example in self.examples]:
             raise KitError(f"{path} is of another test set than {self.methods[0]}'s. Finish the run first.")

@@ -36,6 +36,6 @@ def guarded(target: w.HTML, action: Callable[[], Any]) -> Callable[..., None]:
 
 
 def button(label: str, target: w.HTML, action: Callable[[], Any]) -> w.Button:
-    made = w.Button(description=label, layout={"width": "auto"})
+    made = w.Button(description=label, layout={"width": "auto", "align_self": "flex-start"})
     made.on_click(guarded(target, action))
     return made

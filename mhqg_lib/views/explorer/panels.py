@@ -24,16 +24,14 @@ _NODE = Markup(
 _ROW = Markup('<div style="display:flex;align-items:center;justify-content:{};gap:.5em">{}</div>')
 _ADDED = Markup('<b style="background:#de8f0540">{}</b>')
 _MISSED = Markup('<del style="opacity:.6">{}</del>')
-_PAGE = Markup(
-    '<!doctype html><html lang="en"><meta charset="utf-8"><title>{}</title>'
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
-    '<body style="color-scheme:light dark;background:Canvas;color:CanvasText;font:16px system-ui;margin:2em">{}'
-)
+_PAGE = Markup("""<!doctype html><html lang="en" style="color-scheme:light dark"><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{}</title><body style="font:16px system-ui;margin:2em">{}""")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Markup:
     lines = [
-        [_CELL.format("th", name) for name in header],
+        [_CELL.format("th", Markup("<nobr>{}</nobr>").format(name)) for name in header],
         *([_CELL.format("td", c) for c in row] for row in rows),
     ]
     body = Markup().join(Markup("<tr>{}</tr>").format(Markup().join(cells)) for cells in lines if cells)

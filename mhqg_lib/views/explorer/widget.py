@@ -123,7 +123,7 @@ class Explorer:
             browsing.layout.display = "none" if change.new == len(_TABS) - 1 else None
 
         self.tabs.observe(hide_while_rating, "selected_index")
-        return w.VBox([self.dataset, browsing, self.tabs, self.message])
+        return w.VBox([row(self.dataset), browsing, self.tabs, self.message])
 
     def _open(self) -> None:
         self.cases, self._adjusting = self._cases_of(self.dataset.value), True
@@ -171,7 +171,7 @@ class Explorer:
             field.value = value if isinstance(value, str) else "; ".join(value)
         boxes = list(self.passages.children)
         while len(boxes) <= len(given.passages):  # one more, empty, to add a passage in
-            text = w.Textarea(placeholder="Another passage", rows=3, layout={"flex": "1"})
+            text = w.Textarea(placeholder="Another passage", rows=4, layout={"flex": "1"})
             boxes.append(w.HBox([w.Text(placeholder="Title", layout={"width": "11em"}), text], layout=WIDE))
         for n, box in enumerate(boxes):
             passage = given.passages[n] if n < len(given.passages) else Passage(text="")
