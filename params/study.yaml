@@ -28,14 +28,18 @@ scoring:
 experiments:
   - {name: plain, method: plain, dataset: hotpotqa}
   - {name: plain, method: plain, dataset: musique}
-  - {name: plain_constrained, method: plain_constrained, dataset: musique, overrides: {decoding.beams: 4}}
-  - {name: ruby, method: ruby, dataset: musique, overrides: {decoding.beams: 4}}
+  - {name: plain_constrained, method: plain_constrained, dataset: musique, overrides: &beams {decoding.beams: 8}}
+  - {name: ruby, method: ruby, dataset: musique, overrides: *beams}
+  # The two models above, which learned from model-labelled intents, given rule-made ones.
+  - {name: plain_rule_intent, method: plain_constrained, dataset: musique, overrides: *beams, test_constraints: {intent: rule}}
+  - {name: ruby_rule_intent, method: ruby, dataset: musique, overrides: *beams, test_constraints: {intent: rule}}
   - {name: dpkg, method: dpkg, dataset: hotpotqa, overrides: &dpkg {training.tokens_per_pass: 2048}}
   - {name: dpkg_gold, method: dpkg, dataset: hotpotqa, overrides: *dpkg, test_constraints: {gold_keywords: true}, control: dpkg}
   - name: plain_typed
     method: plain_typed
     dataset: hotpotqa
     extra_data: {single_hop: squad}
+    control: plain
     overrides: {options.intermediate_examples: 200}
   - name: cycle
     method: cycle

@@ -132,7 +132,7 @@ class Reader:
 
     @cached_property
     def _embedder(self) -> Embedder:
-        return Embedder(self.settings.ranker)
+        return Embedder(self.settings.ranker, precision=self.settings.decoding.precision)
 
     def _text(self, ids: list[int], example: Example) -> str:
         seen = (fields if self.settings.prompt == "unified" else prose)(example)

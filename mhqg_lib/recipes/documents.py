@@ -12,7 +12,7 @@ from mhqg_lib.engine.hub import locate
 from mhqg_lib.files import digest, read_json, source_digest, write_json
 from mhqg_lib.reader.settings import EMBEDDER
 from mhqg_lib.recipes.chains import Chain, plans
-from mhqg_lib.recipes.linking import Graph
+from mhqg_lib.recipes.linking import EMBEDDED_TOKENS, Graph
 from mhqg_lib.recipes.writers import HopByHop, Writer
 from mhqg_lib.verify import HUB_READER
 from mhqg_lib.verify.checks import LEAKS, ONE_PASSAGE, UNANSWERED, check, flaws
@@ -60,7 +60,9 @@ class Questions:
         )
         self._identity = digest(self.writer.identity, locate(reader).revision, code)
         passages = [excerpt.passage for excerpt in self.collection.excerpts]
-        self.graph = Graph(passages, Embedder(embedder, tokens=96)([passage.titled for passage in passages]))
+        self.graph = Graph(
+            passages, Embedder(embedder, EMBEDDED_TOKENS, "auto")([passage.titled for passage in passages])
+        )
         self.tried, self.kept, self.dropped = 0, 0, Counter[str]()
 
     def __iter__(self) -> Iterator[Record]:

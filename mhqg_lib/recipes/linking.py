@@ -14,6 +14,8 @@ from mhqg_lib.examples import Passage, split_sentences
 from mhqg_lib.recipes.entities import ASIDE, mentioned, opener, subject
 
 NEIGHBOURS, NEAR_COPY, UNRELATED = 4, 0.93, 0.15
+EMBEDDED_TOKENS = 96
+"""A passage's opening tells its subject well enough."""
 PARTNERS = 8
 """The most links that one name gives one passage."""
 

@@ -75,10 +75,11 @@ def generate_file(
     file: Path, out: Path, generator: Generator, count: int | None = None, setting: Setting | None = None
 ) -> dict[str, int]:
     """Write each record of `file` to `out` with a `prediction` and its `checks`. Returns counts."""
+    _check_lines_target(file, out)
     setting = setting or (read_card(generator.model) if generator.model else {}).get(
         "setting", "gold_paragraphs"
     )
-    whole, shown = (part[:count] for part in _records(file, out, setting))
+    whole, shown = (part[:count] for part in _records(file, setting))
     locate(generator.reader)
     writer = generator.open(out)
     journal = _journal(out, file_digest(file), count, setting, writer.identity, generator.reader)
@@ -99,7 +100,8 @@ def check_file(
     file: Path, out: Path, reader: str = HUB_READER, setting: Setting = "gold_paragraphs"
 ) -> dict[str, int]:
     """Write each record to `out` with the `checks` of its `prediction` or, without one, its `question`."""
-    whole, shown = _records(file, out, setting)
+    _check_lines_target(file, out)
+    whole, shown = _records(file, setting)
     questions = [
         next(
             (value for name, value in e.extra.items() if name.strip().casefold() == "prediction"), e.question
@@ -165,11 +167,14 @@ def _refuse_to_overwrite(source: Path, out: Path) -> None:
         raise KitError(f"{out} is a folder; name a file with --out.")
 
 
-def _records(file: Path, out: Path, setting: Setting) -> tuple[list[Example], list[Example]]:
-    """Each record whole, and as the models see it."""
+def _check_lines_target(file: Path, out: Path) -> None:
     if out.suffix.lower() != ".jsonl":
         raise KitError(f"{out}: the output is JSON Lines, so end its name with .jsonl.")
     _refuse_to_overwrite(file, out)
+
+
+def _records(file: Path, setting: Setting) -> tuple[list[Example], list[Example]]:
+    """Each record whole, and as the models see it."""
     whole = read_examples(file, setting="distractor").examples
     return whole, [apply_setting(example, setting, Counter()) for example in whole]
 

@@ -1,4 +1,4 @@
-"""The lessons as a folder of the user's own: to edit, or with models and finished stages to hand to a class."""
+"""The lessons as a folder of the user's own: to edit, or to hand to a class with finished stages."""
 
 import os
 import shutil
@@ -35,7 +35,7 @@ def copy_lessons(folder: Path) -> int:
 
 
 def prepare(params: Params, folder: Path) -> None:
-    """Run `params` inside `folder`, so that its notebooks need no network, Java or spaCy model. It resumes."""
+    """Run `params` inside `folder`, so that its notebooks need no network, Java or spaCy model."""
     if params.llm:
         raise KitError("A handout works offline, so its profile cannot name an LLM endpoint.")
     if folder.exists() and any(folder.iterdir()) and not (folder / ".mhqg-handout").exists():

@@ -5,7 +5,6 @@ import torch
 from tiny import FAMILIES, random_items, trainer
 from transformers import EpsilonLogitsWarper, GenerationConfig, TemperatureLogitsWarper, TopPLogitsWarper
 
-from mhqg_lib.engine import generation
 from mhqg_lib.engine.batching import Item
 from mhqg_lib.engine.decoding import decode, sampling_weights
 from mhqg_lib.engine.generation import generate
@@ -81,7 +80,7 @@ def test_samples_follow_the_model(model):
     assert [found[token] / 4000 for token in range(len(expected))] == pytest.approx(expected, abs=0.03)
 
 
-def test_interrupted_generation_resumes_without_repeating_work(model, tmp_path, monkeypatch):
+def test_interrupted_generation_resumes_without_repeating_work(model, tmp_path):
     small, decoded = settings(tokens_per_pass=150), []
     expected = generate(model, ITEMS, small)
 
@@ -91,10 +90,9 @@ def test_interrupted_generation_resumes_without_repeating_work(model, tmp_path, 
             raise KeyboardInterrupt
         return decode(model, items, *rest)
 
-    monkeypatch.setattr(generation, "decode", counting)
     with pytest.raises(KeyboardInterrupt):
-        generate(model, ITEMS, small, journal=tmp_path)
+        generate(model, ITEMS, small, journal=tmp_path, decode=counting)
     with (tmp_path / "decoded-0.jsonl").open("a") as file:
         file.write("\n[[3, [[4, 5")  # a kill in the middle of a line
-    assert generate(model, ITEMS, small, journal=tmp_path) == expected
+    assert generate(model, ITEMS, small, journal=tmp_path, decode=counting) == expected
     assert sum(decoded) - decoded[2] == len(ITEMS)
