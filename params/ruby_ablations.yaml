@@ -1,7 +1,7 @@
 # RUBY, its control and its ablations, on the study profile's data and backbone. Choose with --experiments.
 profile: study
 name: ruby_ablations
-decoding: {beams: 8}
+decoding: {beams: 4}
 reader: null
 experiments:
   - {name: plain_constrained, method: plain_constrained, dataset: musique}

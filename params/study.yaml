@@ -28,7 +28,7 @@ scoring:
 experiments:
   - {name: plain, method: plain, dataset: hotpotqa}
   - {name: plain, method: plain, dataset: musique}
-  - {name: plain_constrained, method: plain_constrained, dataset: musique, overrides: &beams {decoding.beams: 8}}
+  - {name: plain_constrained, method: plain_constrained, dataset: musique, overrides: &beams {decoding.beams: 4}}
   - {name: ruby, method: ruby, dataset: musique, overrides: *beams}
   # The two models above, which learned from model-labelled intents, given rule-made ones.
   - {name: plain_rule_intent, method: plain_constrained, dataset: musique, overrides: *beams, test_constraints: {intent: rule}}

@@ -50,8 +50,12 @@ def holds_answers(path: Path) -> bool:
     try:
         _, first = next(read_records(path, columns=_COLUMNS))
         return "answer" in first or bool(published.recognise(own.decode_cells(first)))
-    except (KitError, ValueError):  # a table's own reader says what is wrong with it
-        return path.suffix.lower() != ".txt"
+    except KitError:
+        if path.suffix.lower() == ".txt":  # prose, and no table
+            return False
+        raise
+    except ValueError:  # the records' own reader says what is wrong with it
+        return True
 
 
 def read_documents(source: str | Path) -> Collection:
@@ -174,12 +178,11 @@ def _row(path: Path, position: str, record: Record) -> list[Excerpt]:
         passages = [
             Passage(**p) for p in own.take_passages(text | own.decode_cells(record), Counter()) if "text" in p
         ]
-        page = float(record["page"]) if record.get("page") else None
     except ValueError as error:
         raise KitError(f"{path}: {position}: {error}") from error
     if not passages and not own.TEXT_COLUMNS.keys() & {*record, *text}:
         raise KitError(f"{path}: {position}: no 'text' (its fields are {', '.join(record):.200})")
+    file, page = str(record.get("file") or path.name), re.search(r"\d{1,6}", str(record.get("page")))
     return [
-        Excerpt(p.title, p.text, str(record.get("file") or path.name), (page and int(page)) or None)
-        for p in passages
+        Excerpt(" ".join(p.title.split()), p.text, file, int(page[0]) if page else None) for p in passages
     ]
