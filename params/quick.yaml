@@ -38,4 +38,10 @@ experiments:
     dataset: starter
     extra_data: {single_hop: hops, paraphrases: pairs}
     overrides: {training.tokens_per_pass: 300, options.intermediate_examples: 8}
+  - name: cycle_entropy
+    method: cycle
+    dataset: starter
+    control: cycle
+    extra_data: {single_hop: hops, paraphrases: pairs}
+    overrides: {training.tokens_per_pass: 300, options.intermediate_examples: 8, options.diversity: entropy}
   - {name: best, method: plain, dataset: starter, overrides: {selection.candidates: 16}}

@@ -1,6 +1,7 @@
 """Device, precision and memory, each chosen in one place."""
 
 import ctypes
+import gc
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,10 +51,16 @@ def describe(precision: Precision) -> str:
 def keep_freed_memory() -> None:
     """Make glibc reuse large blocks. By default it unmaps each freed tensor and faults the next one in."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4  # from malloc.h
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(mmap_max, 0)
+        mallopt(mmap_threshold, 2**25)  # larger ones, such as a vocabulary's table, would fragment the heap
         mallopt(trim_threshold, 2**30)
+
+
+def return_freed_memory() -> None:
+    gc.collect()  # a model refers to itself
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextmanager

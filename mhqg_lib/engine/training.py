@@ -108,6 +108,10 @@ class Trainer:
         if history.best_step not in (None, history.step):
             checkpoints.restore_best()
         self.model.eval()
+        self.optimizer.state.clear()  # twice the model's size, and a method may train another one next
+        self.table_gradients.clear()
+        self.tables.clear()
+        runtime.return_freed_memory()
         return history
 
     def step(self, batch: Sequence[Item], number: int, rate: float) -> dict[str, float]:

@@ -22,6 +22,8 @@ _IRREGULAR |= {"take": "took", "sing": "sang", "become": "became", "begin": "beg
 def description(question: str, sentence: str) -> str | None:
     """From "Who built it?" to "the person who built it". `sentence` has the verbs' forms."""
     text = re.sub(rf"^(?:What|Who) (?:{_BE}) the name of (?=the )", "What is ", question.strip().rstrip("? "))
+    if found := re.fullmatch(r"(.+) (?:is|was) an? (\w+) by which (\w+)", text):
+        return f"the {found[3]} behind the {found[2]} {found[1]}"
     if found := re.fullmatch(r"(.+) which (\w+)", text):
         return f"the {found[2]} that {found[1]}"
     if found := re.fullmatch(rf"(?:What|Who) (?:{_BE}) ((?:the|an?) .+|[A-Z].+'s [a-z]+)", text):

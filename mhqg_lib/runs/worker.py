@@ -1,6 +1,5 @@
 """The two stages that need a model. They read only prepared files, in this process or in several."""
 
-import gc
 import os
 import shutil
 import socket
@@ -68,10 +67,12 @@ def _open(job: dict[str, Any], weights: Path | None) -> Any:
 
 def carry_out(folder: Path, job: dict[str, Any], processes: int, client: Client | None = None) -> None:
     """A job with a `client` stays in this process, so that the run's caps on spending hold."""
+    from mhqg_lib.engine.runtime import return_freed_memory
+
     write_json(folder / JOB, job)
     if not (folder / _RESULT[job["kind"]]).exists():  # it does after a very late kill
         work(folder, client) if processes == 1 or client else _launch(folder, processes)
-        gc.collect()  # a model refers to itself, and the next one needs its memory
+        return_freed_memory()
     shutil.rmtree(folder / "resume", ignore_errors=True)
 
 
