@@ -131,7 +131,8 @@ class _Planner:
             *(n for n in map(opener, sentences) if n.islower() or n.casefold() not in graph.common),
         ]
         found = [fact for name in names if name for fact in self.facts(place, name, bridge, simple)]
-        found += filter(None, (definition(sentence, bridge) for sentence in sentences))
+        # Two passages that each say what a name is are often about namesakes, so these come late.
+        found += () if simple else filter(None, (definition(sentence, bridge) for sentence in sentences))
         found += (
             () if simple else (fact for sentence in sentences for fact in whole_sentence(sentence, [bridge]))
         )

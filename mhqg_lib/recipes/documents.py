@@ -9,6 +9,7 @@ from typing import Any
 from mhqg_lib.annotate.names import key, stems
 from mhqg_lib.data.documents import read_documents
 from mhqg_lib.engine.hub import locate
+from mhqg_lib.examples import split_sentences
 from mhqg_lib.files import digest, read_json, source_digest, write_json
 from mhqg_lib.reader.settings import EMBEDDER
 from mhqg_lib.recipes.chains import Chain, plans
@@ -140,11 +141,15 @@ class Questions:
         return attempts
 
     def _record(self, chain: Chain, question: str, checks: Record) -> Record:
-        excerpts = [self.collection.excerpts[n] for n in chain.places]
-        evidence = [
-            {"file": excerpt.file, "page": excerpt.page, "passage": n, "text": sentence}
-            for n, (excerpt, sentences) in enumerate(zip(excerpts, checks["evidence"], strict=True))
-            for sentence in sentences or [excerpt.text]
-        ]
+        evidence = []
+        for n, place in enumerate(chain.places):
+            excerpt = self.collection.excerpts[place]
+            sentences = list(map(str.strip, split_sentences(excerpt.text)))
+            # The checks see only the question's words, and the bridge is not among them.
+            leading = [s for s in sentences for hop in chain.hops[n : n + 1] if hop.answer in s][:1]
+            marked = [s for s in sentences if s in (*checks["evidence"][n], *leading)] or [excerpt.text]
+            evidence += [
+                {"file": excerpt.file, "page": excerpt.page, "passage": n, "text": s} for s in marked
+            ]
         record = chain.example.model_copy(update={"question": question}).to_record()
         return record | {"evidence": evidence, "checks": {k: v for k, v in checks.items() if k != "evidence"}}

@@ -28,7 +28,7 @@ _DONE_BY = re.compile(
 )
 """As in: is a 1924 film written and directed by"""
 _THING_BY = re.compile(
-    rf" (?P<be>is|was) (?:an?|the)(?P<lead>[^,;:]*) (?!{_PARTICIPLE} )(?P<noun>[a-z]{{4,}})(?<!ing) "
+    rf" (?P<be>is|was) (?:an?|the)(?P<lead>[^,;:]*) (?!{_PARTICIPLE} )(?P<noun>[a-z]{{4,}})(?<!ing)(?<!ly) "
     rf"(?P<by>by|in|from|starring) {_ROLE}"
 )
 """As in: is the third studio album by"""
@@ -104,7 +104,9 @@ def kind_of(name: str, passage: Passage) -> str:
     found = re.search(rf" (?:is|was|are|were) (?:an?|the) ([^,.;:()]+?)(?:{end})", passage.text[:400])
     noun = found[1].rpartition(" ")[2] if found and key(subject(passage)) == key(name) else ""
     plain = noun.isalpha() and noun.islower() and noun not in FUNCTION_WORDS
-    return noun if plain and not noun.endswith(("ed", "ly", "est")) else ""
+    if noun and _LIFE.search(passage.text[:160]) and not noun.endswith(("er", "or", "ist", "ian", "ess")):
+        return "person"
+    return noun if plain and not noun.endswith(("ed", "ly", "est", "s")) else ""
 
 
 def _after(name: str, sentence: str) -> str:
@@ -125,4 +127,5 @@ def _relation(between: str) -> str | None:
         ):
             return f"{'is' if done['verb'] in _LASTING else 'was'} {done['verb']} {done['by']}"
     clause = _CLAUSE.fullmatch(between)
-    return clause[1] if clause and len(clause[1].split()) <= 12 and not _TANGLED.search(between) else None
+    short = clause and len(clause[1].split()) <= 6 and clause[1].islower() and clause[1].count(" of") < 2
+    return clause[1] if clause and short and not _TANGLED.search(between) else None

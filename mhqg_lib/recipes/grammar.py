@@ -96,5 +96,9 @@ def echo(statement: str, answer: str, kind: str) -> str:
     """The statement itself as a question: "Oak Hall was designed by which architect?"."""
     if statement.startswith(answer):
         return f"Which {kind or 'one'}{statement.removeprefix(answer).removesuffix('.')}?"
+    if kind in ("date", "month") and (
+        event := re.fullmatch(r"(.+) (?:was (\w+)|died) [oi]n [^a-z].*\d\.", statement)
+    ):
+        return f"When was {event[1]} {event[2]}?" if event[2] else f"When did {event[1]} die?"
     stem = statement.removesuffix(f" {answer}.").removesuffix(" the")
     return "" if stem == statement else f"{stem} {f'which {kind}' if kind else 'what'}?"

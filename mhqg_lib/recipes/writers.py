@@ -58,7 +58,8 @@ class HopByHop:
             live = [n for n, chain in enumerate(chains) if len(chain.hops) > place == len(parts[n])]
             for n, found in zip(live, self.ask([chains[n].hops[place] for n in live]), strict=True):
                 faithful = [question for question in found if is_faithful(chains[n], place, question)]
-                options = (*faithful, _echo(chains[n], place))
+                plain = _echo(chains[n], place)
+                options = (plain, *faithful) if plain.startswith("When") else (*faithful, plain)
                 parts[n] += [question for question in options if _fits(chains[n], place, question)][:1]
         return [chain.wording or _composed(chain, own) for chain, own in zip(chains, parts, strict=True)]
 
@@ -81,6 +82,8 @@ def is_faithful(chain: Chain, place: int, question: str) -> bool:
     enough = len(stated) - len(stated) // 8 if hop.simple else max(3, len(stated) // 3)
     if asked - stated - _roots(f"{_KINDS} {_kind(chain, place)}") or len(asked & stated) < enough:
         return False
+    if question.startswith("Who") and _kind(chain, place) in ("band", "group", "company", "team", "duo"):
+        return False  # it would become "the person who"
     timed = re.match(r"When|.{0,16}\b(?:year|date|month)\b", question)
     if DATE.fullmatch(hop.answer):
         return bool(timed and timed[0].endswith(("When", _kind(chain, place))))
