@@ -98,25 +98,30 @@ def reader_changes(reader: dict[str, Any]) -> Plot:
     return plot
 
 
+def _grid(values: pd.DataFrame, axis: Any, **options: Any) -> None:
+    sns.heatmap(values, annot=True, cbar=False, ax=axis, **{"fmt": ".1f", "cmap": "Blues"} | options)
+    axis.set(xlabel="", ylabel="")
+    axis.tick_params(rotation=0)
+    axis.grid(visible=False)
+
+
 def scores_by_hop_type(table: pd.DataFrame) -> Plot:
     """From `tables.by_hop_type`."""
-    datasets = list(table.groupby("data set", sort=False))
-    plot, axes = new_plot(11, 2.9 * len(datasets), len(datasets))
+    datasets, metric = list(table.groupby("data set", sort=False)), table.columns[-1]
+    heights = [1.1 + 0.3 * rows["experiment"].nunique() for _, rows in datasets]
+    plot, axes = new_plot(10, sum(heights), len(datasets), height_ratios=heights)
     for axis, (name, rows) in zip(axes, datasets, strict=True):
         labels = rows["hop type"].str.replace("_", "\n", n=1) + "\nn = " + rows["examples"].astype(str)
-        sns.barplot(rows, x=labels, y=table.columns[-1], hue="experiment", ax=axis)
-        axis.set(title=name, xlabel="")
-        sns.move_legend(axis, "upper left", bbox_to_anchor=(1, 1))
+        _grid(rows.pivot_table(metric, "experiment", labels, sort=False), axis)
+        axis.set_title(f"{name}: {metric}")
     return plot
 
 
 def scores_by_hop_count(table: pd.DataFrame) -> Plot:
     """From `tables.by_hop_count`."""
     plot, (axis,) = new_plot(5 + 0.6 * table.shape[1], 1 + 0.32 * len(table))
-    scores = table.droplevel(0, axis=1).set_axis(list(map("/".join, table.index)))
-    sns.heatmap(scores, annot=True, fmt=".1f", cmap="Blues", cbar=False, ax=axis)
+    _grid(table.droplevel(0, axis=1).set_axis(list(map("/".join, table.index))), axis)
     axis.set(title=table.columns[0][0], xlabel="passages that the question needs")
-    axis.grid(visible=False)
     return plot
 
 
@@ -147,9 +152,8 @@ def error_breakdown(table: pd.DataFrame) -> Plot:
     """From `tables.faults_table`. A question can have several faults."""
     shares = table.filter(like="%").rename(columns=lambda name: name.removeprefix("% "))
     plot, (axis,) = new_plot(10, 1 + 0.32 * len(table))
-    sns.heatmap(shares, annot=True, fmt=".0f", cmap="Oranges", vmin=0, vmax=100, cbar=False, ax=axis)
+    _grid(shares, axis, fmt=".0f", cmap="Oranges", vmin=0, vmax=100)
     axis.set_title("Per cent of questions with each fault")
-    axis.tick_params(rotation=0)
     return plot
 
 
