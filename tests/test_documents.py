@@ -15,7 +15,7 @@ from mhqg_lib.data.documents import LONGEST, cut, holds_answers, read_documents
 from mhqg_lib.data.extraction import Block
 from mhqg_lib.errors import KitError
 from mhqg_lib.examples import Passage
-from mhqg_lib.files import read_lines
+from mhqg_lib.files import read_lines, write_lines
 from mhqg_lib.recipes import Questions, documents, save, to_dataset
 from mhqg_lib.recipes.chains import plans
 from mhqg_lib.recipes.facts import facts
@@ -270,3 +270,13 @@ def test_a_folder_without_documents_names_each_cause(tmp_path):
     (tmp_path / "scan.pdf").touch()
     with pytest.raises(KitError, match=r"scan\.pdf: is empty"):
         read_documents(tmp_path)
+
+
+def test_without_a_model_every_record_still_gets_a_question(tmp_path):
+    passages = [{"title": title, "text": ARTICLES[title]} for title in ("Ida Roon", "Grey Ferry")]
+    write_lines(tmp_path / "in.jsonl", [{"passages": passages, "answer": a} for a in ("3 May 1961", "boats")])
+    out = tmp_path / "out.jsonl"
+    assert main(["generate", str(tmp_path / "in.jsonl"), "--out", str(out), "--reader", SMALL]) == 0
+    composed, other = read_lines(out)
+    assert composed["checks"]["passed"]
+    assert other["prediction"].endswith("?")

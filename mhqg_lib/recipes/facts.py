@@ -64,9 +64,10 @@ def askable(text: str, common: Collection[str]) -> list[str]:
 def facts(sentence: str, name: str, common: Collection[str], wanted: str = "") -> Iterator[Fact]:
     """What `sentence` says of `name`, where that is `wanted` or else a date, a count or another name."""
     rest = _after(name, sentence)
-    if not wanted and (life := _LIFE.match(rest)):
+    if life := _LIFE.match(rest):
         for verb, day in (("was born", life[1] or life[2]), ("died", life[3])):
-            if day and (life[1] or day.count(" ") == 2):  # a span of bare years may be a career
+            # A span of bare years may be a career.
+            if day and wanted in ("", day) and (life[1] or day.count(" ") == 2):
                 yield Fact(f"{name} {verb} {'on' if day.count(' ') == 2 else 'in'} {day}.", day)
     rest = ASIDE.sub("", rest)
     for phrase in [wanted] if wanted else dict.fromkeys(askable(rest, common)):

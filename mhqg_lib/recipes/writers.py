@@ -63,6 +63,12 @@ class HopByHop:
                 parts[n] += [question for question in options if _fits(chains[n], place, question)][:1]
         return [chain.wording or _composed(chain, own) for chain, own in zip(chains, parts, strict=True)]
 
+    def for_each(self, chains: Sequence[Chain]) -> list[str]:
+        """Where a chain has no wording, the question of its last hop alone, which the checks will mark."""
+        composed = self(chains)
+        alone = iter(self.ask([c.hops[-1] for c, text in zip(chains, composed, strict=True) if not text]))
+        return [text or next(alone)[0] for text in composed]
+
     def ask(self, hops: Sequence[Fact]) -> list[list[str]]:
         """Each hop's single-hop questions, likeliest first."""
         from mhqg_lib.engine.batching import Item, clipped

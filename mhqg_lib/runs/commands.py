@@ -87,7 +87,7 @@ def generate_file(
         questions = writer.method.generate(shown, journal=journal)
         traces, counts = writer.method.traces, writer.method.counts
     else:
-        questions, traces, counts = writer(list(map(through, shown))), [], Counter()
+        questions, traces, counts = writer.for_each(list(map(through, shown))), [], Counter()
     bare = [
         e.model_copy(update={"extra": {k: v for k, v in e.extra.items() if k not in _OUTDATED}})
         for e in whole
